@@ -1,0 +1,9 @@
+//! Web sessions in as few bytes as possible.
+
+mod error;
+mod limits;
+mod varint;
+mod wire;
+
+pub use error::{Category, Error, ErrorKind, Result};
+pub use limits::{Limit, Limits};

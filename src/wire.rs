@@ -1,0 +1,95 @@
+//! Reading and writing bytes without panics.
+
+use bytes::BufMut;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// A position in input. Every read is checked, and every error carries its offset.
+#[derive(Clone)]
+pub(crate) struct Cursor<'a> {
+    rest: &'a [u8],
+    total: usize,
+}
+
+impl<'a> Cursor<'a> {
+    #[inline]
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self { rest: bytes, total: bytes.len() }
+    }
+
+    #[inline]
+    pub(crate) fn position(&self) -> usize {
+        self.total - self.rest.len()
+    }
+
+    #[inline]
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    #[inline]
+    pub(crate) fn peek(&self) -> Result<u8> {
+        self.rest.first().copied().ok_or_else(|| self.truncated())
+    }
+
+    #[inline]
+    pub(crate) fn byte(&mut self) -> Result<u8> {
+        self.array().map(|[byte]| byte)
+    }
+
+    #[inline]
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let (taken, rest) = self.rest.split_first_chunk().ok_or_else(|| self.truncated())?;
+        self.rest = rest;
+        Ok(*taken)
+    }
+
+    #[inline]
+    pub(crate) fn take(&mut self, len: usize) -> Result<&'a [u8]> {
+        let (taken, rest) = self.rest.split_at_checked(len).ok_or_else(|| self.truncated())?;
+        self.rest = rest;
+        Ok(taken)
+    }
+
+    #[inline]
+    pub(crate) fn finish(&self) -> Result<()> {
+        match self.rest {
+            [] => Ok(()),
+            _ => Err(Error::from(ErrorKind::TrailingBytes).at_byte(self.position())),
+        }
+    }
+
+    /// An error at the byte that was read last.
+    #[cold]
+    pub(crate) fn fault(&self, kind: ErrorKind) -> Error {
+        Error::from(kind).at_byte(self.position().saturating_sub(1))
+    }
+
+    #[cold]
+    pub(crate) fn malformed(&self, what: &'static str) -> Error {
+        self.fault(ErrorKind::Malformed(what))
+    }
+
+    #[cold]
+    pub(crate) fn truncated(&self) -> Error {
+        Error::from(ErrorKind::Truncated).at_byte(self.total)
+    }
+}
+
+/// `BufMut` panics when it is full, so every public writer asks first.
+#[inline]
+pub(crate) fn ensure_room(out: &impl BufMut, needed: usize) -> Result<()> {
+    if out.remaining_mut() < needed {
+        Err(ErrorKind::BufferTooSmall { needed }.into())
+    } else {
+        Ok(())
+    }
+}
+
+/// Writes a finished encoding into a caller's buffer, whole or not at all.
+#[inline]
+pub(crate) fn put(bytes: &[u8], out: &mut impl BufMut) -> Result<()> {
+    ensure_room(out, bytes.len())?;
+    out.put_slice(bytes);
+    Ok(())
+}
