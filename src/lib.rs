@@ -2,6 +2,7 @@
 
 mod error;
 mod limits;
+mod pack;
 mod varint;
 mod wire;
 
