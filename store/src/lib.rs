@@ -1,0 +1,1 @@
+//! A session store that sends only what changed.
