@@ -22,7 +22,7 @@ pub(crate) static BASE64: Alphabet =
 const ABSENT: u8 = 0x80;
 
 /// Up to 128 ASCII symbols, each coded by its index in as few bits as hold them all (at least 4).
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C, align(64))]
 pub(crate) struct Alphabet {
     /// By character.
@@ -81,11 +81,34 @@ impl Alphabet {
     #[inline]
     pub(crate) fn pack(&self, text: &[u8], out: &mut [u8]) -> Result<usize, usize> {
         let len = self.packed_len(text.len());
-        if portable::pack(self, text, &mut out[..len]) {
-            Ok(len)
+        self.pack_exact(text, &mut out[..len]).map(|()| len)
+    }
+
+    /// Like [`Self::pack`], but fills `out`, which may lack the last byte if that would be zero.
+    /// If it would not be, the last character is the misfit.
+    #[inline(always)]
+    pub(crate) fn pack_exact(&self, text: &[u8], out: &mut [u8]) -> Result<(), usize> {
+        let spare = (text.len() * self.bits()).saturating_sub(out.len() * 8);
+        let ends_well = spare == 0
+            || text
+                .last()
+                .and_then(|&last| self.code(last))
+                .is_some_and(|code| code.trailing_zeros() as usize >= spare);
+        if ends_well && portable::pack(self, text, out) {
+            Ok(())
         } else {
-            Err(text.iter().take_while(|&&byte| self.code(byte).is_some()).count())
+            Err(self.leading_members(text).min(text.len() - 1))
         }
+    }
+
+    /// How many characters come before the first foreign one.
+    pub(crate) fn leading_members(&self, text: &[u8]) -> usize {
+        text.iter().take_while(|&&byte| self.code(byte).is_some()).count()
+    }
+
+    /// In the order of their codes.
+    pub(crate) fn symbols(&self) -> &[u8] {
+        &self.symbols[..self.symbols.partition_point(|&symbol| symbol != ABSENT)]
     }
 
     /// Unpacks `out.len()` characters. `packed` may lack its last byte, which then reads as zero.
@@ -136,7 +159,6 @@ impl Alphabet {
 
 impl fmt::Debug for Alphabet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let symbols = self.symbols.split(|&symbol| symbol == ABSENT).next().unwrap_or_default();
-        write!(f, "\"{}\"", symbols.escape_ascii())
+        write!(f, "\"{}\"", self.symbols().escape_ascii())
     }
 }

@@ -1,0 +1,31 @@
+//! Session ids. An id is a store key, so its text and its bytes map one to one, for ever.
+
+mod alphabets;
+mod format;
+mod header;
+mod segment;
+mod session_id;
+mod shape;
+mod traits;
+
+use smallvec::SmallVec;
+
+pub use format::IdFormat;
+pub use session_id::SessionId;
+
+use crate::error::{Error, ErrorKind};
+
+/// An id's bytes. 128 hex digits, or 64 characters of base64 and a route, stay off the heap.
+type Packed = SmallVec<[u8; 72]>;
+/// Room on the stack for the text of any [`Packed`] that is there too.
+type Text = SmallVec<[u8; 160]>;
+
+#[cold]
+fn invalid(why: &'static str, position: usize) -> Error {
+    Error::from(ErrorKind::InvalidId(why)).at_character(position)
+}
+
+#[cold]
+fn not_characters() -> Error {
+    ErrorKind::Malformed("an id has padding bits set, or a code outside its alphabet").into()
+}
