@@ -12,3 +12,4 @@ pub use error::{Category, Error, ErrorKind, Result};
 pub use id::{IdFormat, SessionId};
 pub use limits::{Limit, Limits};
 pub use metadata::{Access, Creation, MetadataBytes};
+pub use pack::simd_path;

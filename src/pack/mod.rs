@@ -2,13 +2,23 @@
 //!
 //! A character's code is its index in an [`Alphabet`]. Codes are laid end to end, highest bit first
 //! as in base64, and zero bits fill the last byte.
+//!
+//! This module uses nothing else in the crate, so that tests, benches and fuzzers can compile it in
+//! and run each [`Kernel`] by itself.
 
 #![allow(unsafe_code, reason = "the packing kernel is the one place for it")]
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod kernel;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
+mod lanes;
 mod portable;
 
 use std::fmt;
-use std::mem::MaybeUninit;
+
+pub(crate) use kernel::Kernel;
+pub use kernel::simd_path;
 
 pub(crate) static HEX_LOWER: Alphabet = Alphabet::new(b"0123456789abcdef");
 pub(crate) static HEX_UPPER: Alphabet = Alphabet::new(b"0123456789ABCDEF");
@@ -27,7 +37,7 @@ const ABSENT: u8 = 0x80;
 pub(crate) struct Alphabet {
     /// By character.
     codes: [u8; 256],
-    /// By code.
+    /// By code, repeated to the end, so that bits above a code do not matter.
     symbols: [u8; 128],
     bits: u8,
 }
@@ -51,6 +61,11 @@ impl Alphabet {
             if code >> alphabet.bits != 0 {
                 alphabet.bits += 1;
             }
+            code += 1;
+        }
+        code = 1 << alphabet.bits;
+        while code < alphabet.symbols.len() {
+            alphabet.symbols[code] = alphabet.symbols[code - (1 << alphabet.bits)];
             code += 1;
         }
         Some(alphabet)
@@ -84,65 +99,47 @@ impl Alphabet {
         self.pack_exact(text, &mut out[..len]).map(|()| len)
     }
 
-    /// Like [`Self::pack`], but fills `out`, which may lack the last byte if that would be zero.
-    /// If it would not be, the last character is the misfit.
+    /// Like [`Self::pack`], but fills `out`, which may lack a last byte that only the last
+    /// character reaches into. If that byte would not be zero, that character is the misfit.
     #[inline(always)]
     pub(crate) fn pack_exact(&self, text: &[u8], out: &mut [u8]) -> Result<(), usize> {
-        let spare = (text.len() * self.bits()).saturating_sub(out.len() * 8);
-        let ends_well = spare == 0
-            || text
-                .last()
-                .and_then(|&last| self.code(last))
-                .is_some_and(|code| code.trailing_zeros() as usize >= spare);
-        if ends_well && portable::pack(self, text, out) {
-            Ok(())
-        } else {
-            Err(self.leading_members(text).min(text.len() - 1))
-        }
+        Kernel::best().pack(self, text, out)
     }
 
     /// How many characters come before the first foreign one.
+    #[cold]
     pub(crate) fn leading_members(&self, text: &[u8]) -> usize {
         text.iter().take_while(|&&byte| self.code(byte).is_some()).count()
     }
 
     /// In the order of their codes.
     pub(crate) fn symbols(&self) -> &[u8] {
-        &self.symbols[..self.symbols.partition_point(|&symbol| symbol != ABSENT)]
+        let symbols = &self.symbols[..1 << self.bits];
+        &symbols[..symbols.partition_point(|&symbol| symbol != ABSENT)]
     }
 
     /// Unpacks `out.len()` characters. `packed` may lack its last byte, which then reads as zero.
     /// Refuses any other length, padding bits that are set, and codes outside the alphabet.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unpack<'o>(&self, packed: &[u8], out: &'o mut [u8]) -> Option<&'o str> {
-        // SAFETY: the layouts are the same, and the kernels write only initialised bytes.
-        let out = unsafe { &mut *(out as *mut [u8] as *mut [MaybeUninit<u8>]) };
-        // SAFETY: on success all of `out` is ASCII.
-        self.fill(packed, out).then(|| unsafe { str::from_utf8_unchecked(out.assume_init_ref()) })
+        Kernel::best().unpack(self, packed, out)
     }
 
     /// Like [`Self::unpack`], but appends. A refusal leaves `out` as it was.
     #[inline]
     pub(crate) fn unpack_onto(&self, packed: &[u8], chars: usize, out: &mut String) -> bool {
-        if !self.holds(packed, chars) {
-            return false;
-        }
-        out.reserve(chars);
-        // SAFETY: the string grows only over bytes that `fill` has set to ASCII.
-        unsafe {
-            let bytes = out.as_mut_vec();
-            let sound = self.fill(packed, &mut bytes.spare_capacity_mut()[..chars]);
-            if sound {
-                bytes.set_len(bytes.len() + chars);
-            }
-            sound
-        }
+        Kernel::best().unpack_onto(self, packed, chars, out)
     }
 
-    /// Sets all of `out` to ASCII, or gives false.
+    /// Whether the bits of `text` past `len` bytes, if there are any, are zero.
     #[inline]
-    fn fill(&self, packed: &[u8], out: &mut [MaybeUninit<u8>]) -> bool {
-        self.holds(packed, out.len()) && portable::unpack(self, packed, out)
+    fn drops_only_zeros(&self, text: &[u8], len: usize) -> bool {
+        if len == self.packed_len(text.len()) {
+            return true;
+        }
+        let dropped = 8 - self.padding(text.len());
+        let last = text.last().and_then(|&last| self.code(last));
+        last.is_some_and(|code| code.trailing_zeros() >= dropped)
     }
 
     /// Whether `packed` has the length and the padding of `chars` characters.
@@ -152,8 +149,13 @@ impl Alphabet {
         if packed.len() != len {
             return packed.len() + 1 == len;
         }
-        let padding = chars.wrapping_mul(self.bits()).wrapping_neg() % 8;
-        packed.last().is_none_or(|last| last & ((1 << padding) - 1) == 0)
+        packed.last().is_none_or(|last| last.trailing_zeros() >= self.padding(chars))
+    }
+
+    /// The bits that fill the last byte.
+    #[inline]
+    fn padding(&self, chars: usize) -> u32 {
+        (chars.wrapping_mul(self.bits()).wrapping_neg() % 8) as u32
     }
 }
 

@@ -4,25 +4,8 @@ use std::mem::MaybeUninit;
 
 use super::{ABSENT, Alphabet};
 
-pub(super) fn pack(alphabet: &Alphabet, text: &[u8], out: &mut [u8]) -> bool {
-    match alphabet.bits {
-        4 => pack_at::<4>(alphabet, text, out),
-        5 => pack_at::<5>(alphabet, text, out),
-        6 => pack_at::<6>(alphabet, text, out),
-        _ => pack_at::<7>(alphabet, text, out),
-    }
-}
-
-pub(super) fn unpack(alphabet: &Alphabet, packed: &[u8], out: &mut [MaybeUninit<u8>]) -> bool {
-    match alphabet.bits {
-        4 => unpack_at::<4>(alphabet, packed, out),
-        5 => unpack_at::<5>(alphabet, packed, out),
-        6 => unpack_at::<6>(alphabet, packed, out),
-        _ => unpack_at::<7>(alphabet, packed, out),
-    }
-}
-
-fn pack_at<const BITS: usize>(alphabet: &Alphabet, text: &[u8], out: &mut [u8]) -> bool {
+#[inline(never)]
+pub(super) fn pack<const BITS: usize>(alphabet: &Alphabet, text: &[u8], out: &mut [u8]) -> bool {
     let mut seen = 0;
     let mut join = |chars: &[u8]| {
         let mut word = 0;
@@ -46,7 +29,8 @@ fn pack_at<const BITS: usize>(alphabet: &Alphabet, text: &[u8], out: &mut [u8]) 
     seen & ABSENT == 0
 }
 
-fn unpack_at<const BITS: usize>(
+#[inline(never)]
+pub(super) fn unpack<const BITS: usize>(
     alphabet: &Alphabet,
     packed: &[u8],
     out: &mut [MaybeUninit<u8>],
@@ -70,7 +54,7 @@ fn unpack_at<const BITS: usize>(
 
 /// The first eight bytes as a big-endian number, with zeros for those that are missing.
 #[inline]
-fn leading_word(bytes: &[u8]) -> u64 {
+pub(super) fn leading_word(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
         Some(&word) => u64::from_be_bytes(word),
         None => bytes.iter().rev().fold(0, |word, &byte| word >> 8 | u64::from(byte) << 56),
