@@ -57,6 +57,9 @@ pub enum ErrorKind {
     /// A record from a later format version.
     #[error("format version {0} is newer than this release reads")]
     UnknownVersion(u8),
+    /// A dictionary file does not match its own hash, or its content is unsound.
+    #[error("dictionary {0} is damaged")]
+    DamagedDictionary(crate::DictionaryId),
     /// A tag that this format version keeps in reserve.
     #[error("tag {0:#04x} is from a later format version")]
     UnknownTag(u8),
@@ -127,7 +130,9 @@ impl Error {
     pub fn category(&self) -> Category {
         use ErrorKind::*;
         match self.kind() {
-            Truncated | TrailingBytes | Malformed(_) | InvalidId(_) => Category::Corrupt,
+            DamagedDictionary(_) | Truncated | TrailingBytes | Malformed(_) | InvalidId(_) => {
+                Category::Corrupt
+            }
             UnknownVersion(_) | UnknownTag(_) => Category::Unsupported,
             LimitExceeded { .. } => Category::Limit,
             WrongType { .. } | MissingField(_) | Custom => Category::Type,

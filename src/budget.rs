@@ -1,0 +1,55 @@
+//! What one attribute may still cost. The encoder and the decoder keep the same account, so that
+//! nothing is written that cannot be read.
+
+use crate::error::Result;
+use crate::limits::{Limit, Limits};
+
+/// The charge for an element of a list or an entry of a map, beyond its text.
+pub(crate) const ELEMENT: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    limits: Limits,
+    bytes_left: usize,
+    pub(crate) depth: usize,
+}
+
+impl Budget {
+    #[inline]
+    pub(crate) fn new(limits: &Limits) -> Self {
+        Self { limits: *limits, bytes_left: limits.decoded_bytes, depth: 0 }
+    }
+
+    /// Fails if `bytes` could not be charged.
+    #[inline]
+    pub(crate) fn afford(&self, bytes: usize) -> Result<()> {
+        if bytes > self.bytes_left {
+            Err(self.limits.exceeded(Limit::DecodedBytes))
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline]
+    pub(crate) fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.afford(bytes)?;
+        self.bytes_left -= bytes;
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn refund(&mut self, bytes: usize) {
+        self.bytes_left += bytes;
+    }
+
+    #[inline]
+    pub(crate) fn enter(&mut self) -> Result<()> {
+        self.depth += 1;
+        self.limits.check(Limit::Depth, self.depth)
+    }
+
+    #[inline]
+    pub(crate) fn leave(&mut self) {
+        self.depth -= 1;
+    }
+}

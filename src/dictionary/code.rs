@@ -1,0 +1,164 @@
+//! The prefix code in which text is written: one canonical Huffman code for each context.
+
+use crate::error::{ErrorKind, Result};
+
+pub(crate) const CONTEXTS: usize = 9;
+pub(crate) const SYMBOLS: usize = 160;
+pub(crate) const MAX_BITS: u32 = 12;
+
+/// The length of each symbol's code in each context. They determine the codes.
+pub(crate) type Lengths = [[u8; SYMBOLS]; CONTEXTS];
+
+/// Symbols 0 to 127 are those ASCII characters.
+pub(crate) mod symbol {
+    pub(crate) const END: u8 = 128;
+    pub(crate) const REPEAT: u8 = 129;
+    pub(crate) const TOKEN: u8 = 130;
+    /// A character in the same block of 128 as the last one that was not ASCII.
+    pub(crate) const SAME_BLOCK: u8 = 131;
+    pub(crate) const BASIC_PLANE: u8 = 132;
+    pub(crate) const ASTRAL: u8 = 133;
+    /// The first of 13, one for each bit length of a word's index plus one.
+    pub(crate) const PHRASE: u8 = 134;
+    pub(crate) const CAPITAL_PHRASE: u8 = 147;
+}
+
+/// What came before a symbol, which decides the code that it is written in.
+#[derive(Clone, Copy)]
+pub(crate) struct Context(u8);
+
+impl Context {
+    pub(crate) const START: Self = Self(0);
+    pub(crate) const SPACE: Self = Self(5);
+    pub(crate) const OTHER_SCRIPT: Self = Self(7);
+    const WHOLE_WORD: Self = Self(8);
+
+    #[inline]
+    pub(crate) fn after_literal(byte: u8) -> Self {
+        const TABLE: [Context; 256] = byte_table!(|byte| match byte {
+            b'a' | b'e' | b'i' | b'o' | b'u' => Context(2),
+            b'a'..=b'z' => Context(1),
+            b'A'..=b'Z' => Context(3),
+            b'0'..=b'9' => Context(4),
+            b' ' => Context::SPACE,
+            0x80.. => Context::OTHER_SCRIPT,
+            _ => Context(6),
+        });
+        TABLE[usize::from(byte)]
+    }
+
+    /// After a phrase, a repeat or a token that ends in `byte`.
+    #[inline]
+    pub(crate) fn after_segment(byte: u8) -> Self {
+        if byte.is_ascii_alphanumeric() { Self::WHOLE_WORD } else { Self::after_literal(byte) }
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        usize::from(self.0)
+    }
+}
+
+/// Codes up to this long are read with one lookup, from tables that stay in the first-level cache.
+const FAST_BITS: u32 = 9;
+
+/// A symbol, the length of its code and the context after it, in 16 bits.
+#[derive(Clone, Copy)]
+pub(crate) struct Decoded(u16);
+
+impl Decoded {
+    #[inline]
+    pub(crate) fn symbol(self) -> u8 {
+        (self.0 >> 8) as u8
+    }
+
+    #[inline]
+    pub(crate) fn bits(self) -> u32 {
+        u32::from(self.0 & 15)
+    }
+
+    /// Meaningful for an ASCII symbol.
+    #[inline]
+    pub(crate) fn next_context(self) -> Context {
+        Context(self.0 as u8 >> 4)
+    }
+}
+
+pub(crate) struct Code {
+    /// Each code, shifted left by four, with its length.
+    codes: [[u16; SYMBOLS]; CONTEXTS],
+    fast: [[Decoded; 1 << FAST_BITS]; CONTEXTS],
+    /// The longest codes come last, and at most this many 12-bit patterns start with one.
+    slow: [[Decoded; SLOW_PATTERNS]; CONTEXTS],
+}
+
+const SLOW_PATTERNS: usize = SYMBOLS << (MAX_BITS - FAST_BITS - 1);
+const PATTERNS: usize = 1 << MAX_BITS;
+
+impl Code {
+    pub(crate) fn new(lengths: &Lengths) -> Result<Box<Self>> {
+        let mut code = Box::new(Self {
+            codes: [[0; SYMBOLS]; CONTEXTS],
+            fast: [[Decoded(0); 1 << FAST_BITS]; CONTEXTS],
+            slow: [[Decoded(0); SLOW_PATTERNS]; CONTEXTS],
+        });
+        for (context, row) in lengths.iter().enumerate() {
+            let in_range = row.iter().all(|&bits| (1..=MAX_BITS).contains(&u32::from(bits)));
+            if !in_range || row.iter().map(|&bits| PATTERNS >> bits).sum::<usize>() != PATTERNS {
+                return Err(ErrorKind::Malformed("code lengths are not a complete code").into());
+            }
+            code.assign(context, row);
+        }
+        Ok(code)
+    }
+
+    /// Gives out codes in order of length, then of symbol.
+    fn assign(&mut self, context: usize, row: &[u8; SYMBOLS]) {
+        let mut symbols: [u8; SYMBOLS] = std::array::from_fn(|symbol| symbol as u8);
+        symbols.sort_by_key(|&symbol| row[usize::from(symbol)]);
+        let mut pattern = 0;
+        for symbol in symbols {
+            let bits = u16::from(row[usize::from(symbol)]);
+            let end = pattern + (PATTERNS >> bits);
+            let code = (pattern >> (MAX_BITS - u32::from(bits))) as u16;
+            self.codes[context][usize::from(symbol)] = code << 4 | bits;
+            let next = u16::from(Context::after_literal(symbol).0);
+            let entries = if u32::from(bits) <= FAST_BITS {
+                let shift = MAX_BITS - FAST_BITS;
+                &mut self.fast[context][pattern >> shift..end >> shift]
+            } else {
+                &mut self.slow[context][PATTERNS - end..PATTERNS - pattern]
+            };
+            entries.fill(Decoded(u16::from(symbol) << 8 | next << 4 | bits));
+            pattern = end;
+        }
+    }
+
+    /// A symbol's code and its length in bits.
+    #[inline]
+    pub(crate) fn encode(&self, context: Context, symbol: u8) -> (u32, u32) {
+        let entry = u32::from(self.codes[context.index()][usize::from(symbol)]);
+        (entry >> 4, entry & 15)
+    }
+
+    /// The symbol whose code starts `window`, counting from its highest bit.
+    #[inline]
+    pub(crate) fn decode(&self, context: Context, window: u64) -> Decoded {
+        let entry = self.fast[context.index()][(window >> (64 - FAST_BITS)) as usize];
+        if entry.bits() != 0 {
+            return entry;
+        }
+        self.slow[context.index()][(!window >> (64 - MAX_BITS)) as usize]
+    }
+
+    /// The bits that `text` takes when spelled out, at about eight for each byte outside ASCII.
+    #[inline]
+    pub(crate) fn literal_bits(&self, mut context: Context, text: &[u8]) -> usize {
+        let mut total = 0;
+        for &byte in text {
+            total += if byte.is_ascii() { self.encode(context, byte).1 as usize } else { 8 };
+            context = Context::after_literal(byte);
+        }
+        total
+    }
+}

@@ -1,0 +1,305 @@
+//! Words, shapes and a text code that writer and reader share, so that neither is stored.
+
+pub(crate) mod built_in;
+pub(crate) mod code;
+pub(crate) mod content;
+pub(crate) mod phrases;
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use self::code::Code;
+use self::content::{Constant, Content, Field};
+use self::phrases::{Phrase, PhraseIndex};
+use crate::error::{ErrorKind, Result};
+use crate::span::{Span, hash, hash_all};
+
+/// With the built-in words after them, these keep every index within 13 bits.
+pub(crate) const MAX_OWN_WORDS: usize = 4096;
+pub(crate) const MAX_OWN_SHAPES: usize = 1024;
+pub(crate) const MAX_WORD_LEN: usize = 1024;
+
+/// Names a [`Dictionary`] in stored bytes: four bytes of the hash of its content.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DictionaryId(u32);
+
+impl DictionaryId {
+    /// The number reserved for the built-in dictionary.
+    pub const BUILT_IN: Self = Self(0);
+}
+
+impl From<u32> for DictionaryId {
+    fn from(number: u32) -> Self {
+        Self(number)
+    }
+}
+
+impl From<DictionaryId> for u32 {
+    fn from(id: DictionaryId) -> Self {
+        id.0
+    }
+}
+
+impl fmt::Display for DictionaryId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::BUILT_IN => f.write_str("built-in"),
+            Self(number) => write!(f, "{number:08x}"),
+        }
+    }
+}
+
+impl fmt::Debug for DictionaryId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "DictionaryId({self})")
+    }
+}
+
+/// The words and object shapes that sessions have in common. Cheap to clone.
+///
+/// The built-in dictionary is the default. A [`Trainer`](crate::Trainer) makes one that extends it
+/// with an application's own text, and a [`Codec`](crate::Codec) puts that to use.
+///
+/// ```
+/// let dictionary = sesspack::Dictionary::built_in();
+/// assert!(dictionary.words().any(|word| word == "access_token"));
+/// ```
+#[derive(Clone)]
+pub struct Dictionary(Arc<Tables>);
+
+struct Tables {
+    id: DictionaryId,
+    /// The body of its file. Empty for the built-in dictionary.
+    body: Vec<u8>,
+    /// Every span here points into this.
+    text: String,
+    words: Vec<Span>,
+    own_words: usize,
+    word_index: HashTable<u16>,
+    phrases: PhraseIndex,
+    fields: Vec<Field<Span>>,
+    /// Ranges of `fields`.
+    shapes: Vec<Span>,
+    own_shapes: usize,
+    /// For each list of keys, the shapes that have it, in order.
+    shape_index: HashTable<Vec<u16>>,
+    code: Box<Code>,
+}
+
+impl Dictionary {
+    /// The dictionary that is part of the format.
+    #[inline]
+    pub fn built_in() -> &'static Dictionary {
+        static BUILT_IN: LazyLock<Dictionary> = LazyLock::new(|| {
+            Dictionary::index(DictionaryId::BUILT_IN, Vec::new(), &built_in::content(), None)
+                .expect("the golden tests load the built-in dictionary")
+        });
+        &BUILT_IN
+    }
+
+    /// The name under which stored bytes refer to it.
+    #[inline]
+    pub fn id(&self) -> DictionaryId {
+        self.0.id
+    }
+
+    /// The names, strings and phrases that it holds, without those that it inherits.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.words[..self.0.own_words].iter().map(|word| word.of(self.text()))
+    }
+
+    /// The object shapes that it holds, written like `{"path": "/", "expires"}`.
+    pub fn shapes(&self) -> impl Iterator<Item = String> {
+        self.0.shapes[..self.0.own_shapes].iter().map(|&shape| {
+            let fields = self.fields(shape).iter().map(|field| self.describe(field));
+            format!("{{{}}}", fields.collect::<Vec<String>>().join(", "))
+        })
+    }
+
+    fn describe(&self, field: &Field<Span>) -> String {
+        let Field { key, constant } = field.map(|span| span.of(self.text()));
+        match constant {
+            None => format!("{key:?}"),
+            Some(Constant::Null) => format!("{key:?}: null"),
+            Some(Constant::Bool(value)) => format!("{key:?}: {value}"),
+            Some(Constant::Unsigned(value)) => format!("{key:?}: {value}"),
+            Some(Constant::String(value)) => format!("{key:?}: {value:?}"),
+            Some(Constant::EmptyList) => format!("{key:?}: []"),
+            Some(Constant::EmptyMap) => format!("{key:?}: {{}}"),
+        }
+    }
+
+    /// A dictionary of `content`, followed by the built-in words and shapes.
+    pub(crate) fn extending_built_in(
+        id: DictionaryId,
+        body: Vec<u8>,
+        content: &Content<String>,
+    ) -> Result<Self> {
+        let sound = content.words.len() <= MAX_OWN_WORDS
+            && content.shapes.len() <= MAX_OWN_SHAPES
+            && content.words.iter().all(|word| (1..=MAX_WORD_LEN).contains(&word.len()))
+            && content.shapes.iter().all(|shape| !shape.is_empty());
+        if !sound {
+            return Err(ErrorKind::Malformed("a word or a shape is out of bounds").into());
+        }
+        Self::index(id, body, content, Some(Self::built_in()))
+    }
+
+    fn index<Text: AsRef<str>>(
+        id: DictionaryId,
+        body: Vec<u8>,
+        content: &Content<Text>,
+        base: Option<&Self>,
+    ) -> Result<Self> {
+        // Starting from the base's text keeps its spans valid.
+        let mut text = base.map_or_else(String::new, |base| base.text().to_owned());
+        let mut append = |part: &Text| Span::append(part.as_ref(), &mut text);
+        let mut spans: Vec<Span> = content.words.iter().map(&mut append).collect();
+        let mut fields = base.map_or_else(Vec::new, |base| base.0.fields.clone());
+        let mut shapes = Vec::new();
+        for shape in &content.shapes {
+            shapes.push(Span::new(fields.len(), fields.len() + shape.len()));
+            fields.extend(shape.iter().map(|field| field.map(&mut append)));
+        }
+        if let Some(base) = base {
+            spans.extend(&base.0.words);
+            shapes.extend(&base.0.shapes);
+        }
+        let (own_words, own_shapes) = (content.words.len(), content.shapes.len());
+        let (words, word_index) = index_words(&text, &spans, own_words)?;
+        let shape_index = index_shapes(&text, &fields, &shapes);
+        let code = Code::new(&content.lengths)?;
+        let phrases = PhraseIndex::new(&text, &words, &code);
+        Ok(Self(Arc::new(Tables {
+            id,
+            body,
+            text,
+            words,
+            own_words,
+            word_index,
+            phrases,
+            fields,
+            shapes,
+            own_shapes,
+            shape_index,
+            code,
+        })))
+    }
+
+    pub(crate) fn body(&self) -> &[u8] {
+        &self.0.body
+    }
+
+    #[inline]
+    pub(crate) fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    #[inline]
+    pub(crate) fn code(&self) -> &Code {
+        &self.0.code
+    }
+
+    #[inline]
+    pub(crate) fn word_span(&self, index: usize) -> Option<Span> {
+        self.0.words.get(index).copied()
+    }
+
+    #[inline]
+    pub(crate) fn word(&self, index: usize) -> Option<&str> {
+        self.word_span(index).map(|span| span.of(self.text()))
+    }
+
+    #[inline]
+    pub(crate) fn find_word(&self, word: &str) -> Option<usize> {
+        self.find_hashed_word(word.as_bytes(), hash(word.as_bytes()))
+    }
+
+    #[inline]
+    pub(crate) fn find_hashed_word(&self, word: &[u8], hash: u64) -> Option<usize> {
+        let same = |&index: &u16| self.0.words[usize::from(index)].bytes_of(self.text()) == word;
+        self.0.word_index.find(hash, same).map(|&index| usize::from(index))
+    }
+
+    /// The longest word that `text` starts with.
+    #[inline]
+    pub(crate) fn longest_phrase(&self, text: &[u8]) -> Phrase {
+        self.0.phrases.longest(self.text(), text)
+    }
+
+    /// A shape, as a range for [`Self::fields`].
+    #[inline]
+    pub(crate) fn shape(&self, index: usize) -> Option<Span> {
+        self.0.shapes.get(index).copied()
+    }
+
+    #[inline]
+    pub(crate) fn fields(&self, shape: Span) -> &[Field<Span>] {
+        &self.0.fields[shape.range()]
+    }
+
+    /// The first shape whose keys hash to `hash` and whose fields `fit`.
+    #[inline]
+    pub(crate) fn find_shape(
+        &self,
+        hash: u64,
+        fit: impl Fn(&[Field<Span>]) -> bool,
+    ) -> Option<(usize, &[Field<Span>])> {
+        let mut indexes = self.0.shape_index.iter_hash(hash).flatten().map(|&at| usize::from(at));
+        indexes.find_map(|index| {
+            let fields = self.fields(self.0.shapes[index]);
+            fit(fields).then_some((index, fields))
+        })
+    }
+}
+
+/// Leaves out the inherited words that the dictionary also has itself, so each has one index.
+fn index_words(text: &str, spans: &[Span], own: usize) -> Result<(Vec<Span>, HashTable<u16>)> {
+    let mut words: Vec<Span> = Vec::with_capacity(spans.len());
+    let mut table = HashTable::with_capacity(spans.len());
+    for (position, &span) in spans.iter().enumerate() {
+        let word = span.bytes_of(text);
+        let at = |&index: &u16| words[usize::from(index)].bytes_of(text);
+        match table.entry(hash(word), |index| at(index) == word, |index| hash(at(index))) {
+            Entry::Vacant(entry) => {
+                entry.insert(words.len() as u16);
+                words.push(span);
+            }
+            Entry::Occupied(_) if position < own => {
+                return Err(ErrorKind::Malformed("a word is repeated").into());
+            }
+            Entry::Occupied(_) => {}
+        }
+    }
+    Ok((words, table))
+}
+
+fn index_shapes(text: &str, fields: &[Field<Span>], shapes: &[Span]) -> HashTable<Vec<u16>> {
+    let keys = |index: u16| {
+        fields[shapes[usize::from(index)].range()].iter().map(|field| field.key.bytes_of(text))
+    };
+    let mut table: HashTable<Vec<u16>> = HashTable::with_capacity(shapes.len());
+    for index in 0..shapes.len() as u16 {
+        let same = |group: &Vec<u16>| keys(group[0]).eq(keys(index));
+        let entry = table.entry(hash_all(keys(index)), same, |group| hash_all(keys(group[0])));
+        entry.or_insert_with(Vec::new).get_mut().push(index);
+    }
+    table
+}
+
+impl PartialEq for Dictionary {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.body == other.0.body
+    }
+}
+
+impl Eq for Dictionary {}
+
+impl fmt::Debug for Dictionary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dictionary").field("id", &self.id()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,45 @@
+//! IP addresses in their canonical text: dotted decimal, and RFC 5952.
+
+use std::fmt::Write;
+use std::net::{Ipv4Addr, Ipv6Addr};
+
+use super::decimal::print_digits;
+use crate::error::Result;
+use crate::tags;
+use crate::wire::Cursor;
+
+/// Writes `text` if it is an address, and says whether it was.
+pub(crate) fn write(text: &str, out: &mut Vec<u8>) -> bool {
+    // The parser refuses leading zeros, so what it accepts prints the same.
+    if text.starts_with(|c: char| c.is_ascii_digit())
+        && let Ok(address) = text.parse::<Ipv4Addr>()
+    {
+        out.push(tags::IPV4);
+        out.extend(address.octets());
+        return true;
+    }
+    // A shorter address is smaller as text.
+    if (20..40).contains(&text.len())
+        && text.as_bytes()[..5].contains(&b':')
+        && let Ok(address) = text.parse::<Ipv6Addr>()
+        && address.to_string() == text
+    {
+        out.push(tags::IPV6);
+        out.extend(address.octets());
+        return true;
+    }
+    false
+}
+
+pub(crate) fn read(tag: u8, input: &mut Cursor<'_>, out: &mut String) -> Result<()> {
+    if tag == tags::IPV6 {
+        write!(out, "{}", Ipv6Addr::from(input.array::<16>()?)).expect("a String takes any text");
+        return Ok(());
+    }
+    for octet in input.array::<4>()? {
+        print_digits(octet.into(), 1, out);
+        out.push('.');
+    }
+    out.pop();
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! Bit streams, highest bit first.
+
+use crate::error::Result;
+use crate::wire::Cursor;
+
+pub(super) struct BitWriter<'a> {
+    out: &'a mut Vec<u8>,
+    /// The lowest `count` bits are not written yet.
+    pending: u64,
+    count: u32,
+}
+
+impl<'a> BitWriter<'a> {
+    #[inline]
+    pub(super) fn new(out: &'a mut Vec<u8>) -> Self {
+        Self { out, pending: 0, count: 0 }
+    }
+
+    /// `count` is at most 32.
+    #[inline]
+    pub(super) fn put(&mut self, bits: u32, count: u32) {
+        self.pending = self.pending << count | u64::from(bits);
+        self.count += count;
+        if self.count >= 32 {
+            self.count -= 32;
+            self.out.extend_from_slice(&((self.pending >> self.count) as u32).to_be_bytes());
+        }
+    }
+
+    /// An exponential Golomb code. `number` is below 2^31.
+    #[inline]
+    pub(super) fn put_number(&mut self, number: usize, order: u32) {
+        let shifted = number as u32 + (1 << order);
+        self.put(0, shifted.ilog2() - order);
+        self.put(shifted, shifted.ilog2() + 1);
+    }
+
+    /// Fills the last byte with zeros, and lends the buffer.
+    #[inline]
+    pub(super) fn align(&mut self) -> &mut Vec<u8> {
+        let end = self.out.len() + self.count.div_ceil(8) as usize;
+        self.out.extend_from_slice(&((self.pending << (32 - self.count)) as u32).to_be_bytes());
+        self.out.truncate(end);
+        self.count = 0;
+        self.out
+    }
+}
+
+/// Reads ahead of a cursor. Past the end it sees zeros, which `refill` and `align` refuse once
+/// they have been consumed.
+pub(super) struct BitReader<'a> {
+    bytes: &'a [u8],
+    loaded: usize,
+    /// The highest `count` bits are the next in the stream.
+    window: u64,
+    count: u32,
+}
+
+impl<'a> BitReader<'a> {
+    /// Starts with the lowest `count` bits of `lead`.
+    #[inline]
+    pub(super) fn new(lead: u8, count: u32, input: &Cursor<'a>) -> Self {
+        let window = u64::from(lead).unbounded_shl(64 - count);
+        Self { bytes: input.rest(), loaded: 0, window, count }
+    }
+
+    /// Makes at least 33 bits ready, which is enough for a symbol and a character.
+    #[inline]
+    pub(super) fn refill(&mut self, input: &Cursor<'_>) -> Result<()> {
+        if self.count > 32 {
+            return Ok(());
+        }
+        let rest = self.bytes.get(self.loaded..).unwrap_or_default();
+        let next = match rest.first_chunk() {
+            Some(bytes) => u64::from_be_bytes(*bytes),
+            None if self.consumed() > self.bytes.len() => return Err(input.truncated()),
+            None => crate::tags::little_endian(rest).swap_bytes(),
+        };
+        // Bits below `count` are loaded again next time, unchanged.
+        self.window |= next >> self.count;
+        self.loaded += (63 - self.count as usize) / 8;
+        self.count |= 56;
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn window(&self) -> u64 {
+        self.window
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, count: u32) -> u32 {
+        let bits = self.window.unbounded_shr(64 - count) as u32;
+        self.window <<= count;
+        self.count -= count;
+        bits
+    }
+
+    #[inline]
+    pub(super) fn take_number(&mut self, order: u32, input: &Cursor<'_>) -> Result<usize> {
+        self.refill(input)?;
+        let zeros = self.window.leading_zeros();
+        if zeros + order >= 32 {
+            return Err(self.malformed("a repeat's number is too long", input));
+        }
+        self.take(zeros);
+        self.refill(input)?;
+        Ok((self.take(zeros + order + 1) - (1 << order)) as usize)
+    }
+
+    /// The bytes of which at least one bit is read.
+    #[inline]
+    fn consumed(&self) -> usize {
+        self.loaded - self.count as usize / 8
+    }
+
+    /// Skips the zeros that fill the current byte, and moves the cursor past it.
+    #[inline]
+    pub(super) fn align(mut self, input: &mut Cursor<'_>) -> Result<()> {
+        input.take(self.consumed())?;
+        match self.take(self.count % 8) {
+            0 => Ok(()),
+            _ => Err(input.malformed("padding bits are not zero")),
+        }
+    }
+
+    #[cold]
+    pub(super) fn malformed(&self, what: &'static str, input: &Cursor<'_>) -> crate::Error {
+        let mut input = input.clone();
+        input.take(self.consumed()).err().unwrap_or_else(|| input.malformed(what))
+    }
+}

@@ -1,0 +1,22 @@
+//! Any string as a row of symbols in the dictionary's prefix code: characters, dictionary phrases,
+//! repeats of earlier words, and packed tokens.
+
+mod bits;
+mod read;
+mod repeats;
+mod write;
+
+pub(crate) use read::read;
+pub(crate) use repeats::{Place, SeenWords};
+pub(crate) use write::{SymbolObserver, Writer, looks_random};
+
+/// The orders of the exponential Golomb codes that follow a repeat's symbol.
+const DISTANCE_ORDER: u32 = 7;
+const LENGTH_ORDER: u32 = 3;
+
+/// The bits that follow each of the three symbols for a character outside ASCII.
+const BLOCK_BITS: u32 = 7;
+const BASIC_PLANE_BITS: u32 = 16;
+const ASTRAL_BITS: u32 = 21;
+/// A string starts in the block of Latin-1's letters.
+const FIRST_BLOCK: u32 = 1;

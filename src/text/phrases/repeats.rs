@@ -1,0 +1,85 @@
+//! Finds earlier text to repeat. A repeat never starts or ends inside a word, on either side, so
+//! an encoding's length can confirm a guess at a whole word but never at a part of one.
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use crate::span::{Span, hash};
+
+/// Shorter words are cheaper to spell than to point at.
+const MIN_WORD: usize = 4;
+
+/// Everything that tokens are made of: RFC 9110's `token68`, `%` escapes, and other scripts.
+#[inline]
+pub(super) fn in_word(byte: u8) -> bool {
+    const TABLE: [bool; 256] = byte_table!(|byte| {
+        byte.is_ascii_alphanumeric()
+            || matches!(byte, b'-' | b'.' | b'_' | b'~' | b'+' | b'/' | b'=' | b'%' | 0x80..)
+    });
+    TABLE[usize::from(byte)]
+}
+
+/// Where a string is: in the encoder's buffer, and in the history that the decoder will build.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub(crate) buffer: &'a str,
+    pub(crate) span: Span,
+    pub(crate) history_start: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Seen {
+    word: Span,
+    string_end: u32,
+    history_start: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Repeat {
+    pub(super) distance: usize,
+    /// Zero when nothing repeats.
+    pub(super) len: usize,
+}
+
+/// The latest place of each word in an attribute.
+#[derive(Default)]
+pub(crate) struct SeenWords(HashTable<Seen>);
+
+impl SeenWords {
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Notes the word of `len` bytes at offset `at` of a string, and gives the longest run of
+    /// whole words from there that also followed it last time.
+    #[inline]
+    pub(super) fn visit(&mut self, place: Place<'_>, at: usize, len: usize) -> Repeat {
+        if len < MIN_WORD {
+            return Repeat::default();
+        }
+        let Place { buffer, span, history_start } = place;
+        let start = span.start as usize + at;
+        let word = Span::new(start, start + len);
+        let seen = Seen { word, string_end: span.end, history_start: (history_start + at) as u32 };
+        let text = |seen: &Seen| seen.word.bytes_of(buffer);
+        let same = |other: &Seen| text(other) == text(&seen);
+        let earlier = match self.0.entry(hash(text(&seen)), same, |other| hash(text(other))) {
+            Entry::Occupied(mut entry) => std::mem::replace(entry.get_mut(), seen),
+            Entry::Vacant(entry) => {
+                entry.insert(seen);
+                return Repeat::default();
+            }
+        };
+        let rest =
+            |seen: Seen| &buffer.as_bytes()[seen.word.start as usize..seen.string_end as usize];
+        let (source, target) = (rest(earlier), rest(seen));
+        let distance = (seen.history_start - earlier.history_start) as usize;
+        let pairs = source.iter().zip(target).take(distance).skip(len);
+        let mut end = len + pairs.take_while(|(a, b)| a == b).count();
+        let continues = |text: &[u8], end: usize| text.get(end).is_some_and(|&byte| in_word(byte));
+        while in_word(target[end - 1]) && (continues(source, end) || continues(target, end)) {
+            end -= 1;
+        }
+        Repeat { distance, len: end }
+    }
+}

@@ -1,0 +1,200 @@
+//! Chooses the symbols for a string, greedily and in one pass.
+
+use std::ops::Range;
+
+use super::bits::BitWriter;
+use super::repeats::{Place, Repeat, SeenWords, in_word};
+use super::{ASTRAL_BITS, BASIC_PLANE_BITS, BLOCK_BITS, DISTANCE_ORDER, FIRST_BLOCK, LENGTH_ORDER};
+use crate::dictionary::Dictionary;
+use crate::dictionary::code::{Code, Context, symbol};
+use crate::dictionary::phrases::Phrase;
+use crate::tags;
+use crate::text::token::{self, Token, UUID_LEN};
+
+/// A repeat costs about as much as this many characters.
+const REPEAT_COST: usize = 5;
+/// Shorter tokens save less than their tag and alignment cost.
+const MIN_TOKEN: usize = 16;
+/// How much of a token is looked at to tell it from words.
+const SAMPLE: usize = 24;
+
+/// Watches the encoder's choices. The trainer learns from them, and `()` ignores them.
+pub(crate) trait SymbolObserver {
+    fn symbol(&mut self, _context: Context, _symbol: u8) {}
+    /// A dictionary word was used, alone or as a phrase.
+    fn word(&mut self, _index: usize) {}
+    /// A range of `text` was written as one phrase, or as one run of plain characters.
+    fn piece(&mut self, _text: &str, _range: Range<usize>) {}
+    /// Whether earlier words may be repeated.
+    fn allows_repeats(&self) -> bool {
+        true
+    }
+}
+
+impl SymbolObserver for () {}
+
+/// Whether spelling `text` out would cost more than packing it as `token`.
+#[inline]
+pub(crate) fn looks_random(text: &[u8], token: Token, code: &Code) -> bool {
+    let sample = &text[..text.len().min(SAMPLE)];
+    code.literal_bits(Context::SPACE, sample)
+        > sample.len() * token.bits_a_char() + sample.len() / 4
+}
+
+pub(crate) struct Writer<'a, O> {
+    dictionary: &'a Dictionary,
+    code: &'a Code,
+    observer: &'a mut O,
+    bits: BitWriter<'a>,
+    context: Context,
+    block: u32,
+}
+
+impl<'a, O: SymbolObserver> Writer<'a, O> {
+    #[inline]
+    pub(crate) fn new(
+        dictionary: &'a Dictionary,
+        observer: &'a mut O,
+        out: &'a mut Vec<u8>,
+    ) -> Self {
+        let mut bits = BitWriter::new(out);
+        bits.put(u32::from(tags::PHRASES >> 4), 4);
+        let code = dictionary.code();
+        Self { dictionary, code, observer, bits, context: Context::START, block: FIRST_BLOCK }
+    }
+
+    #[inline]
+    pub(crate) fn write(mut self, place: Place<'_>, seen: &mut SeenWords) {
+        let text = place.span.of(place.buffer);
+        let bytes = text.as_bytes();
+        let mut at = 0;
+        while at < bytes.len() {
+            let rest = &bytes[at..];
+            let before = if at == 0 { b' ' } else { bytes[at - 1] };
+            let repeat = if in_word(rest[0]) && !in_word(before) && self.observer.allows_repeats() {
+                seen.visit(place, at, run(rest, in_word))
+            } else {
+                Repeat::default()
+            };
+            let phrase = self.dictionary.longest_phrase(rest);
+            let phrase_len = usize::from(phrase.len);
+            let len = if repeat.len > REPEAT_COST.max(phrase_len + 2) {
+                self.repeat(repeat)
+            } else if !before.is_ascii_alphanumeric()
+                && let Some(len) = self.token(rest, phrase_len)
+            {
+                len
+            } else if phrase_len > 0 {
+                self.observer.piece(text, at..at + phrase_len);
+                self.phrase(phrase)
+            } else {
+                let len = self.characters(&text[at..]);
+                self.observer.piece(text, at..at + len);
+                at += len;
+                continue;
+            };
+            at += len;
+            self.context = Context::after_segment(bytes[at - 1]);
+        }
+        self.symbol(symbol::END);
+        self.bits.align();
+    }
+
+    #[inline]
+    fn symbol(&mut self, symbol: u8) {
+        self.observer.symbol(self.context, symbol);
+        let (code, count) = self.code.encode(self.context, symbol);
+        self.bits.put(code, count);
+    }
+
+    #[inline]
+    fn repeat(&mut self, repeat: Repeat) -> usize {
+        self.symbol(symbol::REPEAT);
+        self.bits.put_number(repeat.distance - 1, DISTANCE_ORDER);
+        self.bits.put_number(repeat.len - 1, LENGTH_ORDER);
+        repeat.len
+    }
+
+    #[inline]
+    fn phrase(&mut self, phrase: Phrase) -> usize {
+        let (symbol, index, index_bits) = phrase.spelling();
+        self.observer.word(phrase.index.into());
+        self.symbol(symbol);
+        self.bits.put(index, index_bits);
+        phrase.len.into()
+    }
+
+    /// Writes the token that `text` starts with, unless a phrase covers much of it.
+    #[inline]
+    fn token(&mut self, text: &[u8], phrase_len: usize) -> Option<usize> {
+        if text.len() < MIN_TOKEN || phrase_len > 4 {
+            return None;
+        }
+        if let Some(uuid) = text.get(..UUID_LEN).and_then(token::parse_uuid) {
+            self.symbol(symbol::TOKEN);
+            self.bits.align().extend(uuid);
+            return Some(UUID_LEN);
+        }
+        // Words have separators, so this rules out nearly all of them at little cost.
+        if !text[..8].iter().all(u8::is_ascii_alphanumeric) {
+            return None;
+        }
+        let window = &text[..text.len().min(SAMPLE)];
+        let hex = run(window, |byte| byte.is_ascii_hexdigit());
+        let sample = &window[..if hex >= MIN_TOKEN { hex } else { Token::extent(window) }];
+        if sample.len() < MIN_TOKEN || !looks_random(sample, Token::parse(sample)?, self.code) {
+            return None;
+        }
+        let len = if hex >= MIN_TOKEN {
+            run(text, |byte| byte.is_ascii_hexdigit())
+        } else {
+            Token::extent(text)
+        };
+        let token = Token::parse(&text[..len])?;
+        self.symbol(symbol::TOKEN);
+        token.write(&text[..len], self.bits.align());
+        Some(len)
+    }
+
+    /// Spells out the start of `text`, up to the next place where a phrase could begin.
+    #[inline]
+    fn characters(&mut self, text: &str) -> usize {
+        let bytes = text.as_bytes();
+        let upper = |byte: u8| byte.is_ascii_uppercase();
+        let lower = |byte: u8| byte.is_ascii_lowercase();
+        let len = match bytes {
+            [0x80..=0xff, ..] => return self.other_script(text),
+            [b'0'..=b'9', ..] => run(bytes, |byte| byte.is_ascii_digit()),
+            [b'A'..=b'Z', b'A'..=b'Z', ..] => run(bytes, upper),
+            [b'A'..=b'Z' | b'a'..=b'z', rest @ ..] => 1 + run(rest, lower),
+            _ => 1,
+        };
+        for &byte in &bytes[..len] {
+            self.symbol(byte);
+            self.context = Context::after_literal(byte);
+        }
+        len
+    }
+
+    fn other_script(&mut self, text: &str) -> usize {
+        let len = run(text.as_bytes(), |byte| !byte.is_ascii());
+        for point in text[..len].chars().map(u32::from) {
+            let (symbol, count) = match point {
+                _ if point >> BLOCK_BITS == self.block => (symbol::SAME_BLOCK, BLOCK_BITS),
+                ..=0xffff => (symbol::BASIC_PLANE, BASIC_PLANE_BITS),
+                _ => (symbol::ASTRAL, ASTRAL_BITS),
+            };
+            self.symbol(symbol);
+            self.bits.put(point & ((1 << count) - 1), count);
+            self.block = point >> BLOCK_BITS;
+            self.context = Context::OTHER_SCRIPT;
+        }
+        len
+    }
+}
+
+/// How many bytes at the start of `text` `belong`.
+#[inline]
+fn run(text: &[u8], belong: impl Fn(u8) -> bool) -> usize {
+    text.iter().position(|&byte| !belong(byte)).unwrap_or(text.len())
+}

@@ -1,0 +1,126 @@
+//! Records JSON text on a tape, if it is written exactly in a given style.
+
+use super::{ESCAPE_LETTERS, ESCAPED, Style};
+use crate::error::{ErrorKind, Result};
+use crate::text::decimal::Decimal;
+use crate::value::tape::{Node, Recorder};
+
+pub(in crate::value) fn parse(text: &str, style: Style, recorder: &mut Recorder<'_>) -> Result<()> {
+    let mut parser = Parser { rest: text, style };
+    parser.value(recorder)?;
+    exact(parser.rest.is_empty().then_some(()))
+}
+
+fn exact<T>(found: Option<T>) -> Result<T> {
+    found.ok_or_else(|| ErrorKind::Malformed("not JSON in this style").into())
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    style: Style,
+}
+
+impl Parser<'_> {
+    #[inline]
+    fn eat(&mut self, token: &str) -> bool {
+        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    #[inline]
+    fn expect(&mut self, token: &str) -> Result<()> {
+        exact(self.eat(token).then_some(()))
+    }
+
+    fn value(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
+        match exact(self.rest.bytes().next())? {
+            b'"' => self.string(recorder),
+            b'n' => self.expect("null").and_then(|()| recorder.push(Node::Null)),
+            b't' => self.expect("true").and_then(|()| recorder.push(Node::Bool(true))),
+            b'f' => self.expect("false").and_then(|()| recorder.push(Node::Bool(false))),
+            b'[' => {
+                let mut list = recorder.open_list()?;
+                self.items("]", |parser| {
+                    recorder.element(&mut list, |recorder| parser.value(recorder))
+                })?;
+                recorder.close_list(list)
+            }
+            b'{' => {
+                let mut map = recorder.open_map()?;
+                self.items("}", |parser| {
+                    recorder.count(&mut map)?;
+                    parser.string(recorder)?;
+                    parser.expect(parser.style.colon())?;
+                    parser.value(recorder)
+                })?;
+                recorder.close_map(map);
+                Ok(())
+            }
+            _ => self.number(recorder),
+        }
+    }
+
+    /// Reads from an opening bracket to `close`.
+    #[inline]
+    fn items(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.rest = &self.rest[1..];
+        if self.eat(close) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if self.eat(close) {
+                return Ok(());
+            }
+            self.expect(self.style.comma())?;
+        }
+    }
+
+    fn number(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
+        let in_number = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b'.');
+        let (number, rest) = self.rest.split_at(self.rest.bytes().take_while(in_number).count());
+        self.rest = rest;
+        match exact(Decimal::parse(number.as_bytes()))? {
+            Decimal { digits, scale: 0, negative } => {
+                recorder.integer(exact(digits.checked_sub(negative.into()))?.into(), negative)
+            }
+            decimal => recorder.decimal(decimal),
+        }
+    }
+
+    fn string(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
+        self.expect("\"")?;
+        let start = recorder.tape.text.len();
+        loop {
+            let plain = exact(self.rest.bytes().position(|byte| self.style.escapes(byte)))?;
+            recorder.tape.text.push_str(&self.rest[..plain]);
+            self.rest = &self.rest[plain..];
+            if self.eat("\"") {
+                return recorder.string_since(start);
+            }
+            self.expect("\\")?;
+            recorder.tape.text.push(exact(self.escape())?);
+        }
+    }
+
+    /// Reads what follows a backslash, if the printer would have written that character so.
+    fn escape(&mut self) -> Option<char> {
+        let letter = self.rest.bytes().next()?;
+        if let Some(index) = ESCAPE_LETTERS.iter().position(|&known| known == letter) {
+            self.rest = &self.rest[1..];
+            return self.style.escapes(ESCAPED[index]).then_some(ESCAPED[index].into());
+        }
+        let first = self.code_unit("u")?;
+        let second =
+            if (0xd800..0xdc00).contains(&first) { Some(self.code_unit("\\u")?) } else { None };
+        let character = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
+        let lead = character.encode_utf8(&mut [0; 4]).as_bytes()[0];
+        (self.style.escapes(lead) && !ESCAPED.contains(&lead)).then_some(character)
+    }
+
+    fn code_unit(&mut self, prefix: &str) -> Option<u16> {
+        let (digits, rest) = self.rest.strip_prefix(prefix)?.split_at_checked(4)?;
+        self.rest = rest;
+        let is_lower_hex = digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+        u16::from_str_radix(digits, 16).ok().filter(|_| is_lower_hex)
+    }
+}

@@ -1,0 +1,73 @@
+//! Prints a stored value as JSON text.
+
+use std::fmt::Write;
+
+use super::{ESCAPE_LETTERS, ESCAPED, Style};
+use crate::error::Result;
+use crate::text::decimal::print_digits;
+use crate::value::reader::{Item, Reader};
+
+/// Prints `item` and all that it contains. An item that the parser never records is left to
+/// `other`, which may print or refuse it.
+pub(in crate::value) fn print<'a>(
+    item: Item<'a>,
+    reader: &mut Reader<'a>,
+    style: Style,
+    other: fn(Item<'a>, &mut Reader<'a>, &mut String) -> Result<()>,
+    out: &mut String,
+) -> Result<()> {
+    match item {
+        Item::Null => out.push_str("null"),
+        Item::Bool(value) => out.push_str(if value { "true" } else { "false" }),
+        Item::Unsigned(value) => print_digits(value, 1, out),
+        Item::Negative(value) => out.push_str(itoa::Buffer::new().format(!i128::from(value))),
+        Item::Decimal(decimal) if decimal.scale > 0 => decimal.print(out),
+        Item::String(text) => print_string(reader.text(text), style, out),
+        Item::List(mut list) => {
+            reader.budget.enter()?;
+            out.push('[');
+            let mut separator = "";
+            while reader.next_element(&mut list) {
+                out.push_str(std::mem::replace(&mut separator, style.comma()));
+                print(reader.next()?, reader, style, other, out)?;
+            }
+            out.push(']');
+            reader.budget.leave();
+        }
+        Item::Map(mut map) if map.has_string_keys() => {
+            reader.budget.enter()?;
+            out.push('{');
+            let mut separator = "";
+            while let Some(key) = reader.next_key(&mut map)? {
+                out.push_str(std::mem::replace(&mut separator, style.comma()));
+                print(key, reader, style, other, out)?;
+                out.push_str(style.colon());
+                print(reader.next_value(&map)?, reader, style, other, out)?;
+            }
+            out.push('}');
+            reader.budget.leave();
+        }
+        _ => other(item, reader, out)?,
+    }
+    reader.budget.afford(out.len())
+}
+
+pub(in crate::value) fn print_string(mut text: &str, style: Style, out: &mut String) {
+    out.push('"');
+    while let Some(plain) = text.bytes().position(|byte| style.escapes(byte)) {
+        out.push_str(&text[..plain]);
+        let mut characters = text[plain..].chars();
+        let character = characters.next().unwrap_or_default();
+        match ESCAPED.iter().position(|&known| char::from(known) == character) {
+            Some(index) => out.extend(['\\', ESCAPE_LETTERS[index].into()]),
+            None => {
+                for unit in character.encode_utf16(&mut [0; 2]) {
+                    write!(out, "\\u{unit:04x}").expect("a String takes any text");
+                }
+            }
+        }
+        text = characters.as_str();
+    }
+    out.push_str(text);
+    out.push('"');
+}

@@ -1,0 +1,111 @@
+//! Reads a string in any of its forms.
+
+use super::json;
+use super::reader::{Item, Reader, Text};
+use crate::error::{ErrorKind, Result};
+use crate::span::Span;
+use crate::text::decimal::Decimal;
+use crate::text::time::Time;
+use crate::text::{ip, jwt, phrases, token};
+use crate::{tags, varint};
+
+impl<'a> Reader<'a> {
+    /// The string that follows `tag`. The caller charges for it.
+    #[inline]
+    pub(super) fn string(&mut self, tag: u8) -> Result<Text> {
+        let index = match tag {
+            tags::WORD..=tags::WORD_LAST => usize::from(tag - tags::WORD),
+            tags::FAR_WORD..=tags::FAR_WORD_LAST => {
+                let index = u16::from_be_bytes([tag - tags::FAR_WORD, self.input.byte()?]);
+                tags::NEAR_WORDS + usize::from(index)
+            }
+            tags::FARTHEST_WORD => {
+                varint::read_usize(&mut self.input)?.saturating_add(tags::FAR_WORDS)
+            }
+            tags::REPEAT => {
+                let back = varint::read_usize(&mut self.input)?;
+                let earlier =
+                    self.history.strings.iter().nth_back(back).copied().map(Text::History);
+                return earlier
+                    .ok_or_else(|| self.input.malformed("a repeat has no earlier string"));
+            }
+            _ => {
+                let span = self.new_string(tag)?;
+                self.history.strings.push(span);
+                return Ok(Text::History(span));
+            }
+        };
+        let word = self.dictionary.word_span(index).map(Text::Dictionary);
+        word.ok_or_else(|| self.input.malformed("a word is not in the dictionary"))
+    }
+
+    /// Appends a string to the history.
+    fn new_string(&mut self, tag: u8) -> Result<Span> {
+        let Self { input, history, budget, .. } = self;
+        let out = &mut history.text;
+        let start = out.len();
+        match tag {
+            tags::PHRASES..=tags::PHRASES_LAST => {
+                phrases::read(tag, input, self.dictionary, budget, out)?
+            }
+            tags::PACKED..=tags::TOKEN_LAST | tags::UUID_LOWER | tags::UUID_UPPER => {
+                token::read(tag, input, budget, out)?
+            }
+            tags::RAW..=tags::RAW_LAST => {
+                let bytes = input.take(usize::from(tag - tags::RAW))?;
+                self.raw(bytes)?;
+            }
+            tags::LONG_RAW..=tags::LONG_RAW_LAST => {
+                let bytes = tags::read_sized(tag - tags::LONG_RAW, input)?;
+                if bytes.len() <= usize::from(tags::RAW_LAST - tags::RAW) {
+                    return Err(input.malformed("a length is padded"));
+                }
+                self.raw(bytes)?;
+            }
+            tags::DECIMAL_TEXT..=tags::DECIMAL_TEXT_LAST => {
+                Decimal::read(tag - tags::DECIMAL_TEXT, input)?.print(out)
+            }
+            tags::TIME..=tags::TIME_DELTA => {
+                self.time.insert(Time::read(tag, self.time, input)?).print(out)
+            }
+            tags::IPV4 | tags::IPV6 => ip::read(tag, input, out)?,
+            tags::JWT..=tags::JSON_LAST => return self.embedded(tag),
+            ..=tags::TOKEN_LAST => return Err(input.malformed("another value stands for a string")),
+            _ => return Err(input.fault(ErrorKind::UnknownTag(tag))),
+        }
+        Ok(Span::new(start, self.history.text.len()))
+    }
+
+    fn raw(&mut self, bytes: &[u8]) -> Result<()> {
+        self.budget.afford(bytes.len())?;
+        let text =
+            str::from_utf8(bytes).map_err(|_| self.input.malformed("a string is not UTF-8"))?;
+        self.history.text.push_str(text);
+        Ok(())
+    }
+
+    /// The strings inside join the history first, and then the whole.
+    #[inline(never)]
+    fn embedded(&mut self, tag: u8) -> Result<Span> {
+        self.budget.enter()?;
+        let mut whole = String::with_capacity(512);
+        if tag == tags::JWT {
+            for _ in 0..2 {
+                let part = self.charged_string()?;
+                self.budget.afford(whole.len() + jwt::part_len(self.text(part).len()))?;
+                jwt::print_part(self.text(part), &mut whole);
+            }
+            let signature = self.charged_string()?;
+            whole.push_str(self.text(signature));
+        } else {
+            let style = json::STYLES[usize::from(tag - tags::JSON)];
+            let refuse = |_: Item<'a>, reader: &mut Self, _: &mut String| {
+                Err(reader.input.malformed("a value inside JSON has no JSON form"))
+            };
+            json::print(self.next()?, self, style, refuse, &mut whole)?;
+        }
+        self.budget.leave();
+        self.budget.afford(whole.len())?;
+        Ok(Span::append(&whole, &mut self.history.text))
+    }
+}

@@ -1,0 +1,438 @@
+//! Reads bytes as a stream of items: numbers, lists and maps here, and strings in
+//! `read_string.rs`. The `Deserializer`, the JSON printer and the inspector all pull from it.
+
+use std::borrow::Cow;
+
+use crate::budget::{Budget, ELEMENT};
+use crate::dictionary::Dictionary;
+use crate::dictionary::content::{Constant, Field};
+use crate::error::Result;
+use crate::span::Span;
+use crate::text::decimal::Decimal;
+use crate::text::time::Time;
+use crate::wire::Cursor;
+use crate::{tags, varint};
+
+/// A string, by its place.
+#[derive(Clone, Copy)]
+pub(super) enum Text {
+    Dictionary(Span),
+    History(Span),
+}
+
+/// A scalar, or the head of a container whose children come next.
+#[derive(Clone, Copy)]
+pub(super) enum Item<'a> {
+    Null,
+    Bool(bool),
+    Some,
+    Unsigned(u64),
+    /// The complement, `-1 - n`.
+    Negative(u64),
+    Wide {
+        magnitude: &'a [u8; 16],
+        negative: bool,
+    },
+    F32(f32),
+    F64(f64),
+    Decimal(Decimal),
+    String(Text),
+    Bytes(&'a [u8]),
+    List(List<'a>),
+    Map(Map),
+}
+
+/// The elements of a list that are still to come.
+#[derive(Clone, Copy)]
+pub(super) enum List<'a> {
+    Values(usize),
+    Bytes(&'a [u8]),
+}
+
+/// The entries of a map that are still to come.
+#[derive(Clone, Copy)]
+pub(super) struct Map {
+    keys: Keys,
+    left: Span,
+}
+
+/// What a map's `left` is a range of.
+#[derive(Clone, Copy, PartialEq)]
+enum Keys {
+    /// The dictionary's fields.
+    Shape,
+    /// `History::keys`.
+    Listed,
+    /// Nothing: each key stands before its value.
+    Inline,
+}
+
+impl Item<'_> {
+    pub(super) fn kind(&self) -> &'static str {
+        match self {
+            Item::Null => "null",
+            Item::Bool(_) => "a boolean",
+            Item::Some => "an option",
+            Item::Unsigned(_) | Item::Negative(_) | Item::Wide { .. } => "an integer",
+            Item::F32(_) | Item::F64(_) | Item::Decimal(_) => "a float",
+            Item::String(_) => "a string",
+            Item::Bytes(_) => "a byte string",
+            Item::List(_) => "a list",
+            Item::Map(_) => "a map",
+        }
+    }
+}
+
+impl List<'_> {
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        match self {
+            List::Values(len) => *len,
+            List::Bytes(bytes) => bytes.len(),
+        }
+    }
+}
+
+impl Map {
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.left.len()
+    }
+
+    #[inline]
+    pub(super) fn has_string_keys(&self) -> bool {
+        self.keys != Keys::Inline
+    }
+}
+
+/// What was read so far in one attribute, for later values to refer to.
+#[derive(Default)]
+pub(super) struct History {
+    pub(super) text: String,
+    pub(super) strings: Vec<Span>,
+    keys: Vec<Text>,
+    /// Ranges of `keys`.
+    key_lists: Vec<Span>,
+}
+
+impl History {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.text.clear();
+        self.strings.clear();
+        self.keys.clear();
+        self.key_lists.clear();
+    }
+
+    #[inline]
+    pub(super) fn size(&self) -> usize {
+        self.text.len() + 8 * (self.strings.len() + self.keys.len() + self.key_lists.len())
+    }
+}
+
+pub(super) struct Reader<'a> {
+    pub(super) input: Cursor<'a>,
+    pub(super) dictionary: &'a Dictionary,
+    pub(super) budget: Budget,
+    pub(super) history: &'a mut History,
+    pub(super) time: Option<Time>,
+    large: Option<u64>,
+    /// An item that comes next without being in the input.
+    pub(super) pending: Option<Item<'a>>,
+    /// Where the last item that was in the input began.
+    pub(super) item_start: usize,
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub(super) fn new(
+        bytes: &'a [u8],
+        dictionary: &'a Dictionary,
+        budget: Budget,
+        history: &'a mut History,
+    ) -> Self {
+        let input = Cursor::new(bytes);
+        Self {
+            input,
+            dictionary,
+            budget,
+            history,
+            time: None,
+            large: None,
+            pending: None,
+            item_start: 0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn text(&self, text: Text) -> &str {
+        match text {
+            Text::Dictionary(span) => span.of(self.dictionary.text()),
+            Text::History(span) => span.of(&self.history.text),
+        }
+    }
+
+    /// A map's key as the string that JSON would make of it.
+    pub(super) fn key_text(&self, key: Item<'_>) -> Option<Cow<'_, str>> {
+        Some(Cow::Owned(match key {
+            Item::String(text) => return Some(self.text(text).into()),
+            Item::Bool(value) => value.to_string(),
+            Item::Unsigned(value) => value.to_string(),
+            Item::Negative(value) => (!i128::from(value)).to_string(),
+            Item::Wide { magnitude, negative: false } => {
+                u128::from_le_bytes(*magnitude).to_string()
+            }
+            Item::Wide { magnitude, negative: true } => {
+                (!i128::from_le_bytes(*magnitude)).to_string()
+            }
+            _ => return None,
+        }))
+    }
+
+    #[inline]
+    pub(super) fn next(&mut self) -> Result<Item<'a>> {
+        match self.pending.take() {
+            Some(item) => Ok(item),
+            None => self.read(),
+        }
+    }
+
+    fn read(&mut self) -> Result<Item<'a>> {
+        let tag = self.input.byte()?;
+        Ok(match tag {
+            tags::SMALL..=tags::SMALL_LAST => Item::Unsigned((tag - tags::SMALL).into()),
+            tags::NULL => Item::Null,
+            tags::FALSE | tags::TRUE => Item::Bool(tag == tags::TRUE),
+            tags::SOME if matches!(self.input.peek()?, tags::NULL | tags::SOME) => Item::Some,
+            tags::SOME => return Err(self.input.malformed("a needless `Some`")),
+            tags::UNSIGNED..=tags::UNSIGNED_LAST => self.integer(tag - tags::UNSIGNED, false)?,
+            tags::NEGATIVE..=tags::NEGATIVE_LAST => self.integer(tag - tags::NEGATIVE, true)?,
+            tags::NEAR => {
+                let delta = varint::unzigzag(varint::read(&mut self.input)?);
+                let value = self.large.and_then(|base| base.checked_add_signed(delta));
+                self.large = value.filter(|&value| value >= tags::NEAR_FLOOR);
+                Item::Unsigned(self.large.ok_or_else(|| {
+                    self.input.malformed("a delta has no base or is out of range")
+                })?)
+            }
+            tags::F32 => Item::F32(f32::from_le_bytes(self.input.array()?)),
+            tags::F64 => Item::F64(f64::from_le_bytes(self.input.array()?)),
+            tags::DECIMAL..=tags::DECIMAL_LAST => {
+                Item::Decimal(Decimal::read(tag - tags::DECIMAL, &mut self.input)?)
+            }
+            tags::BYTES..=tags::BYTES_LAST => {
+                let bytes = tags::read_sized(tag - tags::BYTES, &mut self.input)?;
+                self.budget.charge(bytes.len())?;
+                Item::Bytes(bytes)
+            }
+            tags::BYTE_LIST => {
+                let len = varint::read_usize(&mut self.input)?;
+                let bytes = self.input.take(len)?;
+                self.budget.charge(len)?;
+                Item::List(List::Bytes(bytes))
+            }
+            tags::LIST..=tags::LIST_LAST => {
+                Item::List(List::Values(self.count(tags::LIST, tags::LIST_LAST, tag)?))
+            }
+            tags::MAP => {
+                let len = self.count(tags::MAP, tags::MAP, tag)?;
+                if len == 0 {
+                    return Err(self.input.malformed("an empty map has the long form"));
+                }
+                Item::Map(Map { keys: Keys::Inline, left: Span::new(0, len) })
+            }
+            tags::OBJECT..=tags::OBJECT_LAST => self.object(tag)?,
+            tags::SAME_KEYS..=tags::SAME_KEYS_LAST => {
+                let back = tags::read_counted(
+                    tags::SAME_KEYS,
+                    tags::SAME_KEYS_LAST,
+                    tag,
+                    &mut self.input,
+                )?;
+                self.known_keys(
+                    Keys::Listed,
+                    self.history.key_lists.iter().nth_back(back).copied(),
+                )?
+            }
+            tags::SHAPE..=tags::SHAPE_LAST => {
+                let index =
+                    tags::read_counted(tags::SHAPE, tags::SHAPE_LAST, tag, &mut self.input)?;
+                self.known_keys(Keys::Shape, self.dictionary.shape(index))?
+            }
+            _ => {
+                let text = self.string(tag)?;
+                self.charged(text)?
+            }
+        })
+    }
+
+    #[inline]
+    fn charged(&mut self, text: Text) -> Result<Item<'a>> {
+        let (Text::Dictionary(span) | Text::History(span)) = text;
+        self.budget.charge(span.len())?;
+        Ok(Item::String(text))
+    }
+
+    #[inline]
+    fn integer(&mut self, step: u8, negative: bool) -> Result<Item<'a>> {
+        let step = usize::from(step);
+        let bytes = self.input.take(tags::INTEGER_WIDTHS[step])?;
+        let is_shortest = match step {
+            0 => negative || bytes[0] > tags::SMALL_LAST,
+            _ => bytes[tags::INTEGER_WIDTHS[step - 1]..].iter().any(|&byte| byte != 0),
+        };
+        if !is_shortest {
+            return Err(self.input.malformed("an integer is padded"));
+        }
+        if let Ok(magnitude) = <&[u8; 16]>::try_from(bytes) {
+            if negative && magnitude[15] >= 0x80 {
+                return Err(self.input.malformed("an integer is below -2^127"));
+            }
+            return Ok(Item::Wide { magnitude, negative });
+        }
+        let magnitude = tags::little_endian(bytes);
+        if !negative && magnitude >= tags::NEAR_FLOOR {
+            self.large = Some(magnitude);
+        }
+        Ok(if negative { Item::Negative(magnitude) } else { Item::Unsigned(magnitude) })
+    }
+
+    /// Reads and charges a number of children, each of which takes at least a byte of input.
+    #[inline]
+    fn count(&mut self, first: u8, last: u8, tag: u8) -> Result<usize> {
+        let len = tags::read_counted(first, last, tag, &mut self.input)?;
+        if len > self.input.rest().len() {
+            return Err(self.input.truncated());
+        }
+        self.budget.charge(len.saturating_mul(ELEMENT))?;
+        Ok(len)
+    }
+
+    fn object(&mut self, tag: u8) -> Result<Item<'a>> {
+        let len = self.count(tags::OBJECT, tags::OBJECT_LAST, tag)?;
+        // A key can be JSON with objects of its own, so the room is set aside first.
+        let left = Span::new(self.history.keys.len(), self.history.keys.len() + len);
+        self.history.keys.resize(left.end as usize, Text::History(Span::default()));
+        for slot in left.range() {
+            self.history.keys[slot] = self.charged_string()?;
+        }
+        if len > 0 {
+            self.history.key_lists.push(left);
+        }
+        Ok(Item::Map(Map { keys: Keys::Listed, left }))
+    }
+
+    /// Reads a string, and refuses any other value.
+    pub(super) fn charged_string(&mut self) -> Result<Text> {
+        let tag = self.input.byte()?;
+        let text = self.string(tag)?;
+        self.charged(text).map(|_| text)
+    }
+
+    /// An object whose keys are not spelled again, but are charged again.
+    #[inline]
+    fn known_keys(&mut self, keys: Keys, range: Option<Span>) -> Result<Item<'a>> {
+        let left = range.ok_or_else(|| self.input.malformed("an object's keys are unknown"))?;
+        let len = |text: &Text| match text {
+            Text::Dictionary(span) | Text::History(span) => ELEMENT + span.len(),
+        };
+        let charge = match keys {
+            Keys::Shape => {
+                self.dictionary.fields(left).iter().map(|field| ELEMENT + field.key.len()).sum()
+            }
+            _ => self.history.keys[left.range()].iter().map(len).sum(),
+        };
+        self.budget.charge(charge)?;
+        Ok(Item::Map(Map { keys, left }))
+    }
+
+    /// Steps to the next element, which [`Self::next`] then gives.
+    #[inline]
+    pub(super) fn next_element(&mut self, list: &mut List<'a>) -> bool {
+        *list = match *list {
+            List::Values(0) | List::Bytes([]) => return false,
+            List::Values(len) => List::Values(len - 1),
+            List::Bytes([byte, rest @ ..]) => {
+                self.pending = Some(Item::Unsigned((*byte).into()));
+                List::Bytes(rest)
+            }
+        };
+        true
+    }
+
+    #[inline]
+    fn field(&self, index: u32) -> &'a Field<Span> {
+        &self.dictionary.fields(Span { start: index, end: index + 1 })[0]
+    }
+
+    #[inline]
+    fn key(&self, map: &Map) -> Option<Text> {
+        match map.keys {
+            Keys::Shape => Some(Text::Dictionary(self.field(map.left.start).key)),
+            Keys::Listed => Some(self.history.keys[map.left.start as usize]),
+            Keys::Inline => None,
+        }
+    }
+
+    /// The key of an object that has just one.
+    pub(super) fn only_key(&self, map: &Map) -> Option<&str> {
+        (map.len() == 1).then(|| self.key(map)).flatten().map(|key| self.text(key))
+    }
+
+    #[inline]
+    pub(super) fn next_key(&mut self, map: &mut Map) -> Result<Option<Item<'a>>> {
+        if map.len() == 0 {
+            return Ok(None);
+        }
+        let key = self.key(map);
+        map.left.start += 1;
+        key.map_or_else(|| self.read(), |key| Ok(Item::String(key))).map(Some)
+    }
+
+    /// Steps to the value of the last key, which [`Self::next`] then gives.
+    #[inline]
+    pub(super) fn step_to_value(&mut self, map: &Map) -> Result<()> {
+        if map.keys == Keys::Shape
+            && let Some(constant) = self.field(map.left.start - 1).constant
+        {
+            self.pending = Some(match constant {
+                Constant::Null => Item::Null,
+                Constant::Bool(value) => Item::Bool(value),
+                Constant::Unsigned(value) => Item::Unsigned(value),
+                Constant::String(span) => self.charged(Text::Dictionary(span))?,
+                Constant::EmptyList => Item::List(List::Values(0)),
+                Constant::EmptyMap => Item::Map(Map { keys: Keys::Listed, left: Span::default() }),
+            });
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn next_value(&mut self, map: &Map) -> Result<Item<'a>> {
+        self.step_to_value(map)?;
+        self.next()
+    }
+
+    /// Reads past the children of `item`. Later repeats may refer to them, so they are decoded.
+    pub(super) fn skip(&mut self, item: Item<'a>) -> Result<()> {
+        if !matches!(item, Item::Some | Item::List(_) | Item::Map(_)) {
+            return Ok(());
+        }
+        self.budget.enter()?;
+        match item {
+            Item::Map(mut map) => {
+                while let Some(key) = self.next_key(&mut map)? {
+                    self.skip(key)?;
+                    self.next_value(&map).and_then(|value| self.skip(value))?;
+                }
+            }
+            Item::List(List::Bytes(_)) => {}
+            Item::List(List::Values(len)) => {
+                (0..len).try_for_each(|_| self.read().and_then(|child| self.skip(child)))?
+            }
+            _ => self.read().and_then(|child| self.skip(child))?,
+        }
+        self.budget.leave();
+        Ok(())
+    }
+}
