@@ -1,10 +1,8 @@
 //! Ids whose alphabet and length are known, and so need no header.
 
-use smallvec::smallvec;
-
 use super::alphabets::{ALPHANUMERIC, ASP_NET, BASE32_HEX, COOKIE, LOWER_ALPHANUMERIC, PHP};
 use super::shape::Shape;
-use super::{SessionId, Text, invalid};
+use super::{SessionId, Text, invalid, zeroed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::pack::{Alphabet, BASE32_UPPER, BASE64_URL, HEX_LOWER, HEX_UPPER};
@@ -142,11 +140,11 @@ impl IdFormat {
     ///
     /// Fails for a format too short to hold 64 random bits.
     pub fn generate(&self) -> Result<SessionId> {
-        let mut text: Text = smallvec![0; self.characters()];
+        let mut text: Text = zeroed(self.characters());
         if let Shape::Plain(_) = self.shape {
             fill_with_symbols(self.alphabet.symbols(), &mut text)?;
         } else {
-            let mut packed: Text = smallvec![0; self.packed_len()];
+            let mut packed: Text = zeroed(self.packed_len());
             fill_with_bytes(&mut packed)?;
             if self.shape == Shape::Uuid {
                 packed[6] = 0x40 + packed[6] % 0x10;

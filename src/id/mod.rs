@@ -20,6 +20,12 @@ type Packed = SmallVec<[u8; 72]>;
 /// Room on the stack for the text of any [`Packed`] that is there too.
 type Text = SmallVec<[u8; 160]>;
 
+/// Much faster than `resize`, which writes one byte at a time.
+#[inline(always)]
+fn zeroed<const N: usize>(len: usize) -> SmallVec<[u8; N]> {
+    if len <= N { SmallVec::from_buf_and_len([0; N], len) } else { vec![0; len].into() }
+}
+
 #[cold]
 fn invalid(why: &'static str, position: usize) -> Error {
     Error::from(ErrorKind::InvalidId(why)).at_character(position)

@@ -1,56 +1,63 @@
 //! A key or a route as bytes: a header, a length if the header has none, and the packed characters.
 
-use super::alphabets::COOKIE;
 use super::header::{self, FIRST_SHAPED, SHAPED};
+use super::not_characters;
 use super::shape::Shape;
-use super::{Packed, Text, invalid, not_characters};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::pack::Alphabet;
 use crate::varint;
 use crate::wire::Cursor;
 
-/// Appends the shortest encoding of `text`; of equals, the one with the lowest header.
-/// `None` if no alphabet has every character.
-#[inline]
-pub(super) fn write(text: &[u8], out: &mut Packed) -> Option<()> {
-    let (len, plain) =
-        header::plain_headers(text).map(|header| (body_len(header, text), header)).min()?;
-    for (header, &(alphabet, shape)) in (FIRST_SHAPED..).zip(&SHAPED) {
-        if shape.characters(alphabet) == text.len()
-            && shape.packed_len(alphabet) < len
-            && write_as(header, text, out).is_some()
-        {
-            return Some(());
-        }
+/// A text that is about to become a segment, and its best header among the plain alphabets.
+pub(super) struct Draft<'a> {
+    text: &'a [u8],
+    header: u8,
+    /// The most bytes that the segment will take.
+    pub(super) room: usize,
+}
+
+impl<'a> Draft<'a> {
+    /// `None` if no alphabet has every character.
+    #[inline(always)]
+    pub(super) fn new(text: &'a [u8]) -> Option<Self> {
+        let drafts = header::plain_headers(text).map(|header| {
+            let (alphabet, shape) = header::meaning(header);
+            let count = shape.map_or(varint::len(text.len() as u64), |_| 0);
+            Self { text, header, room: 1 + count + alphabet.packed_len(text.len()) }
+        });
+        drafts.min_by_key(|draft| draft.room)
     }
-    write_as(plain, text, out)
-}
 
-/// Why [`write`] refused a part of `text`.
-#[cold]
-pub(super) fn foreign_character(text: &[u8]) -> Error {
-    invalid("a character is not allowed in a cookie", COOKIE.leading_members(text))
-}
+    #[inline]
+    pub(super) fn may_hold(&self, character: u8) -> bool {
+        header::meaning(self.header).0.code(character).is_some()
+    }
 
-#[inline]
-fn body_len(header: u8, text: &[u8]) -> usize {
-    let (alphabet, shape) = header::meaning(header);
-    alphabet.packed_len(text.len()) + shape.map_or(varint::len(text.len() as u64), |_| 0)
-}
-
-/// Leaves `out` as it was if `text` does not fit the header.
-#[inline]
-fn write_as(header: u8, text: &[u8], out: &mut Packed) -> Option<()> {
-    let (alphabet, shape) = header::meaning(header);
-    let start = out.len();
-    out.push(header);
-    let shape = shape.unwrap_or_else(|| {
-        varint::write(text.len() as u64, |byte| out.push(byte));
-        Shape::Plain(text.len())
-    });
-    let body = out.len();
-    out.resize(body + shape.packed_len(alphabet), 0);
-    shape.pack(alphabet, text, &mut out[body..]).map_err(|_| out.truncate(start)).ok()
+    /// Writes the shortest encoding, or of equals the one with the lowest header. Gives its length.
+    #[inline(always)]
+    pub(super) fn write(&self, out: &mut [u8]) -> usize {
+        for (header, &(alphabet, shape)) in (FIRST_SHAPED..).zip(&SHAPED) {
+            let len = 1 + shape.packed_len(alphabet);
+            if shape.characters(alphabet) == self.text.len()
+                && len < self.room
+                && shape.pack(alphabet, self.text, &mut out[1..len]).is_ok()
+            {
+                out[0] = header;
+                return len;
+            }
+        }
+        let (alphabet, shape) = header::meaning(self.header);
+        out[0] = self.header;
+        let mut start = 1;
+        if shape.is_none() {
+            varint::write(self.text.len() as u64, |byte| {
+                out[start] = byte;
+                start += 1;
+            });
+        }
+        start
+            + alphabet.pack(self.text, &mut out[start..]).expect("the alphabet has every character")
+    }
 }
 
 /// A segment that has been framed, but not unpacked.
@@ -61,7 +68,7 @@ pub(super) struct Segment<'a> {
 }
 
 impl<'a> Segment<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(input: &mut Cursor<'a>) -> Result<Self> {
         let (alphabet, shape) = header::meaning(input.byte()?);
         let shape = match shape {
@@ -76,10 +83,9 @@ impl<'a> Segment<'a> {
         self.shape.characters(self.alphabet)
     }
 
-    /// Unpacks into `buffer`, in place of what it held.
-    #[inline]
-    pub(super) fn unpack<'t>(&self, buffer: &'t mut Text) -> Result<&'t str> {
-        buffer.resize(self.characters(), 0);
-        self.shape.unpack(self.alphabet, self.packed, buffer).ok_or_else(not_characters)
+    /// `out` has room for exactly the segment's characters.
+    #[inline(always)]
+    pub(super) fn unpack<'t>(&self, out: &'t mut [u8]) -> Result<&'t str> {
+        self.shape.unpack(self.alphabet, self.packed, out).ok_or_else(not_characters)
     }
 }

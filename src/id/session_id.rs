@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 use std::hint::black_box;
 
+use super::alphabets::COOKIE;
 use super::header::ROUTED;
-use super::segment::{self, Segment};
-use super::{IdFormat, Packed, Text, invalid};
+use super::segment::{Draft, Segment};
+use super::{IdFormat, Packed, Text, invalid, zeroed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
 use crate::wire::Cursor;
@@ -57,8 +58,8 @@ impl SessionId {
 
     /// The node name that servlet containers append: what follows the first dot inside the text.
     pub fn route(&self) -> Option<String> {
-        let (_, route) = self.segments();
-        Some(route?.unpack(&mut Text::new()).expect(SOUND).to_owned())
+        let route = Parts::read(&self.bytes).expect(SOUND).route?;
+        Some(route.unpack(&mut vec![0; route.characters()]).expect(SOUND).to_owned())
     }
 
     /// The id up to its route. Use it as the store key, since the route changes on failover.
@@ -78,11 +79,10 @@ impl SessionId {
     }
 
     pub(crate) fn from_bytes_within(bytes: &[u8], limits: &Limits) -> Result<Self> {
-        let (key, route) = split(bytes)?;
-        let route_characters = route.as_ref().map_or(0, |route| 1 + route.characters());
-        limits.check(Limit::IdCharacters, key.characters().saturating_add(route_characters))?;
-        let mut text = Text::new();
-        join(&key, route.as_ref(), &mut text)?;
+        let parts = Parts::read(bytes)?;
+        limits.check(Limit::IdCharacters, parts.characters())?;
+        let mut text: Text = zeroed(parts.characters());
+        parts.unpack(&mut text)?;
         // Encoding again is the one check that cannot disagree with the encoder.
         Self::encode(&text).ok().filter(|id| compare(&id.bytes, bytes).is_eq()).ok_or_else(|| {
             Error::from(ErrorKind::Malformed("an id is not in its one encoding")).at_byte(0)
@@ -90,52 +90,72 @@ impl SessionId {
     }
 
     pub(super) fn encode(text: &[u8]) -> Result<Self> {
-        let inside = match text {
-            [] => return Err(invalid("it is empty", 0)),
-            [_] => &[],
-            [_, inside @ .., _] => inside,
+        if text.is_empty() {
+            return Err(invalid("it is empty", 0));
+        }
+        let draft = |part| {
+            Draft::new(part).ok_or_else(|| {
+                invalid("a character is not allowed in a cookie", COOKIE.leading_members(text))
+            })
         };
-        let mut bytes = Packed::new();
-        let written = match memchr::memchr(b'.', inside) {
-            None => segment::write(text, &mut bytes),
-            Some(dot) => segment::write(&text[..=dot], &mut bytes).and_then(|()| {
-                bytes[0] += ROUTED;
-                segment::write(&text[dot + 2..], &mut bytes)
-            }),
-        };
-        written.map(|()| Self { bytes }).ok_or_else(|| segment::foreign_character(text))
+        let (mut key, mut route) = (draft(text)?, None);
+        if key.may_hold(b'.')
+            && let Some(dot) = (1..text.len() - 1).find(|&at| text[at] == b'.')
+        {
+            (key, route) = (draft(&text[..dot])?, Some(draft(&text[dot + 1..])?));
+        }
+
+        let mut bytes: Packed = zeroed(key.room + route.as_ref().map_or(0, |route| route.room));
+        let mut len = key.write(&mut bytes);
+        if let Some(route) = route {
+            bytes[0] += ROUTED;
+            len += route.write(&mut bytes[len..]);
+        }
+        bytes.truncate(len);
+        Ok(Self { bytes })
     }
 
     /// Lends the text without allocating.
     pub(super) fn with_text<R>(&self, use_text: impl FnOnce(&str) -> R) -> R {
-        let (key, route) = self.segments();
-        use_text(join(&key, route.as_ref(), &mut Text::new()).expect(SOUND))
-    }
-
-    fn segments(&self) -> (Segment<'_>, Option<Segment<'_>>) {
-        split(&self.bytes).expect(SOUND)
+        let parts = Parts::read(&self.bytes).expect(SOUND);
+        let mut text: Text = zeroed(parts.characters());
+        use_text(parts.unpack(&mut text).expect(SOUND))
     }
 }
 
 const SOUND: &str = "a SessionId holds only bytes that its encoder wrote";
 
-/// Finds the key and the route.
-#[inline]
-fn split(bytes: &[u8]) -> Result<(Segment<'_>, Option<Segment<'_>>)> {
-    let mut input = Cursor::new(bytes);
-    let routed = input.peek()? & ROUTED != 0;
-    let key = Segment::read(&mut input)?;
-    let route = routed.then(|| Segment::read(&mut input)).transpose()?;
-    input.finish().map(|()| (key, route))
+struct Parts<'a> {
+    key: Segment<'a>,
+    route: Option<Segment<'a>>,
 }
 
-#[inline]
-fn join<'t>(key: &Segment<'_>, route: Option<&Segment<'_>>, text: &'t mut Text) -> Result<&'t str> {
-    let Some(route) = route else { return key.unpack(text) };
-    key.unpack(text)?;
-    text.push(b'.');
-    text.extend_from_slice(route.unpack(&mut Text::new())?.as_bytes());
-    Ok(str::from_utf8(text).expect("both parts are text"))
+impl<'a> Parts<'a> {
+    #[inline(always)]
+    fn read(bytes: &'a [u8]) -> Result<Self> {
+        let mut input = Cursor::new(bytes);
+        let routed = input.peek()? & ROUTED != 0;
+        let key = Segment::read(&mut input)?;
+        let route = if routed { Some(Segment::read(&mut input)?) } else { None };
+        input.finish().map(|()| Self { key, route })
+    }
+
+    #[inline(always)]
+    fn characters(&self) -> usize {
+        let route = self.route.as_ref().map_or(0, |route| route.characters().saturating_add(1));
+        self.key.characters().saturating_add(route)
+    }
+
+    /// `out` has room for exactly the id's characters.
+    #[inline(always)]
+    fn unpack<'t>(&self, out: &'t mut [u8]) -> Result<&'t str> {
+        let Some(route) = &self.route else { return self.key.unpack(out) };
+        let dot = self.key.characters();
+        self.key.unpack(&mut out[..dot])?;
+        out[dot] = b'.';
+        route.unpack(&mut out[dot + 1..])?;
+        Ok(str::from_utf8(out).expect("both parts are text"))
+    }
 }
 
 /// The order of `[u8]`, in a time that depends on the lengths alone: it subtracts one side from the

@@ -51,7 +51,7 @@ impl Width {
 #[inline(always)]
 pub(super) fn pack(simd: Avx512, alphabet: &Alphabet, text: &[u8], out: &mut [u8]) -> bool {
     if text.len() <= BLOCK {
-        pack_block(simd, alphabet, text, out)
+        pack_block(simd, alphabet, Width::of(alphabet), text, out)
     } else {
         pack_blocks(simd, alphabet, text, out)
     }
@@ -65,7 +65,7 @@ pub(super) fn unpack(
     out: &mut [MaybeUninit<u8>],
 ) -> bool {
     if out.len() <= BLOCK {
-        unpack_block(simd, alphabet, packed, out)
+        unpack_block(simd, alphabet, Width::of(alphabet), packed, out)
     } else {
         unpack_blocks(simd, alphabet, packed, out)
     }
@@ -74,7 +74,7 @@ pub(super) fn unpack(
 kernel!(
     fn pack_blocks(simd: Avx512, alphabet: &Alphabet, text: &[u8], out: &mut [u8]) -> bool {
         let mut blocks = text.chunks(BLOCK).zip(out.chunks_mut(8 * alphabet.bits()));
-        blocks.all(|(text, out)| pack_block(simd, alphabet, text, out))
+        blocks.all(|(text, out)| pack_block(simd, alphabet, Width::of(alphabet), text, out))
     }
 );
 
@@ -86,15 +86,22 @@ kernel!(
         out: &mut [MaybeUninit<u8>],
     ) -> bool {
         let mut blocks = packed.chunks(8 * alphabet.bits());
-        out.chunks_mut(BLOCK)
-            .all(|out| unpack_block(simd, alphabet, blocks.next().unwrap_or_default(), out))
+        out.chunks_mut(BLOCK).all(|out| {
+            let packed = blocks.next().unwrap_or_default();
+            unpack_block(simd, alphabet, Width::of(alphabet), packed, out)
+        })
     }
 );
 
 kernel!(
     #[inline(always)]
-    fn pack_block(simd: Avx512, alphabet: &Alphabet, text: &[u8], out: &mut [u8]) -> bool {
-        let width = Width::of(alphabet);
+    fn pack_block(
+        simd: Avx512,
+        alphabet: &Alphabet,
+        width: &Width,
+        text: &[u8],
+        out: &mut [u8],
+    ) -> bool {
         let chars = load(simd, text);
         let codes = look_up(simd, &alphabet.codes, chars, text.len());
 
@@ -115,10 +122,10 @@ kernel!(
     fn unpack_block(
         simd: Avx512,
         alphabet: &Alphabet,
+        width: &Width,
         packed: &[u8],
         out: &mut [MaybeUninit<u8>],
     ) -> bool {
-        let width = Width::of(alphabet);
         let eights = _mm512_permutexvar_epi8(load(simd, &width.scatter), load(simd, packed));
         let offsets = _mm512_set1_epi64(i64::from_le_bytes(width.offsets));
         // A neighbour's bits stay above each code, which the repeating table of symbols forgives.

@@ -40,24 +40,39 @@ macro_rules! at_width {
     };
 }
 
-/// Runs `pack` or `unpack` of the kernel's module.
-macro_rules! run {
-    ($kernel:ident.$function:ident($alphabet:ident, $input:ident, $out:ident)) => {
-        match $kernel {
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512(simd) => super::avx512::$function(simd, $alphabet, $input, $out),
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx2(simd) => {
-                at_width!($alphabet, super::lanes::$function<_>(simd, $alphabet, $input, $out))
+/// Defines a function that runs its namesake in a kernel's module. Only AVX-512 is reached in line:
+/// it is done so soon that one more jump would show, and the other arms would bloat every caller.
+macro_rules! dispatch {
+    ($function:ident, $out:ty) => {
+        #[inline(always)]
+        fn $function(kernel: Kernel, alphabet: &Alphabet, input: &[u8], out: $out) -> bool {
+            #[cold]
+            #[inline(never)]
+            fn narrow(alphabet: &Alphabet, input: &[u8], out: $out, kernel: Kernel) -> bool {
+                match kernel {
+                    #[cfg(target_arch = "x86_64")]
+                    Kernel::Avx2(simd) if input.len() >= super::lanes::LANE => {
+                        at_width!(alphabet, super::lanes::$function<_>(simd, alphabet, input, out))
+                    }
+                    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+                    Kernel::Neon(simd) if input.len() >= super::lanes::LANE => {
+                        at_width!(alphabet, super::lanes::$function<_>(simd, alphabet, input, out))
+                    }
+                    _ => at_width!(alphabet, portable::$function(alphabet, input, out)),
+                }
             }
-            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            Kernel::Neon(simd) => {
-                at_width!($alphabet, super::lanes::$function<_>(simd, $alphabet, $input, $out))
+
+            #[cfg(target_arch = "x86_64")]
+            if let Kernel::Avx512(simd) = kernel {
+                return super::avx512::$function(simd, alphabet, input, out);
             }
-            Kernel::Portable => at_width!($alphabet, portable::$function($alphabet, $input, $out)),
+            narrow(alphabet, input, out, kernel)
         }
     };
 }
+
+dispatch!(pack, &mut [u8]);
+dispatch!(unpack, &mut [MaybeUninit<u8>]);
 
 impl Kernel {
     /// The kernels that this processor can run, fastest first.
@@ -102,7 +117,7 @@ impl Kernel {
         text: &[u8],
         out: &mut [u8],
     ) -> Result<(), usize> {
-        if alphabet.drops_only_zeros(text, out.len()) && run!(self.pack(alphabet, text, out)) {
+        if alphabet.drops_only_zeros(text, out.len()) && pack(self, alphabet, text, out) {
             Ok(())
         } else {
             Err(alphabet.leading_members(text).min(text.len() - 1))
@@ -119,7 +134,7 @@ impl Kernel {
     ) -> Option<&'o str> {
         // SAFETY: the layouts are the same, and the kernels write only initialised bytes.
         let out = unsafe { &mut *(out as *mut [u8] as *mut [MaybeUninit<u8>]) };
-        if !(alphabet.holds(packed, out.len()) && run!(self.unpack(alphabet, packed, out))) {
+        if !(alphabet.holds(packed, out.len()) && unpack(self, alphabet, packed, out)) {
             return None;
         }
         // SAFETY: a kernel that succeeds has set all of `out` to ASCII.
@@ -142,7 +157,7 @@ impl Kernel {
         // SAFETY: the bytes in use are not touched, and the length changes only below.
         let bytes = unsafe { out.as_mut_vec() };
         let spare = &mut bytes.spare_capacity_mut()[..chars];
-        let sound = run!(self.unpack(alphabet, packed, spare));
+        let sound = unpack(self, alphabet, packed, spare);
         if sound {
             // SAFETY: a kernel that succeeds has set all of `spare` to ASCII.
             unsafe { bytes.set_len(bytes.len() + chars) };

@@ -11,7 +11,8 @@ use fearless_simd::{u8x16, u8x32, u16x16, u32x8, u64x4};
 
 use super::{ABSENT, Alphabet, portable};
 
-const LANE: usize = 16;
+/// Less input than this is not worth a step.
+pub(super) const LANE: usize = 16;
 
 #[inline(never)]
 pub(super) fn pack<S: Simd, const BITS: usize>(
@@ -59,9 +60,9 @@ pub(super) fn unpack<S: Simd, const BITS: usize>(
         || {
             let mut seen = u8x32::splat(simd, 0);
             for lanes in steps(groups) {
-                let [first, second] = lanes.map(|group| group * BITS);
-                let words = [first, first + 2 * BITS - 8, second, second + 2 * BITS - 8]
-                    .map(|start| portable::leading_word(&packed[start..][..8]).swap_bytes());
+                let [first, second] = [lanes[0] * BITS, lanes[1] * BITS];
+                let (word, step) = (|at: usize| little_word(&packed[at..]), 2 * BITS - 8);
+                let words = [word(first), word(first + step), word(second), word(second + step)];
                 let codes = split::<S, BITS>(u64x4::load_array(simd, words).bitcast());
                 let chars = look_up(&alphabet.symbols[..1 << BITS], codes);
                 seen |= chars;
@@ -72,6 +73,11 @@ pub(super) fn unpack<S: Simd, const BITS: usize>(
             is_ascii(seen)
         },
     ) && (last_chars.is_empty() || portable::unpack::<BITS>(alphabet, last_bytes, last_chars))
+}
+
+#[inline(always)]
+fn little_word(bytes: &[u8]) -> u64 {
+    u64::from_le_bytes(*bytes.first_chunk().expect("a lane lies inside its slice"))
 }
 
 /// How many groups of eight characters the lanes take: none, or at least two.

@@ -54,7 +54,7 @@ pub(super) fn unpack<const BITS: usize>(
 
 /// The first eight bytes as a big-endian number, with zeros for those that are missing.
 #[inline]
-pub(super) fn leading_word(bytes: &[u8]) -> u64 {
+fn leading_word(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
         Some(&word) => u64::from_be_bytes(word),
         None => bytes.iter().rev().fold(0, |word, &byte| word >> 8 | u64::from(byte) << 56),
