@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::dictionary::DictionaryId;
 use crate::limits::Limit;
 
 /// The result of every fallible call in this crate.
@@ -59,10 +60,25 @@ pub enum ErrorKind {
     UnknownVersion(u8),
     /// A dictionary file does not match its own hash, or its content is unsound.
     #[error("dictionary {0} is damaged")]
-    DamagedDictionary(crate::DictionaryId),
+    DamagedDictionary(DictionaryId),
     /// A tag that this format version keeps in reserve.
     #[error("tag {0:#04x} is from a later format version")]
     UnknownTag(u8),
+    /// The bytes need a trained dictionary that the [`Codec`](crate::Codec) was not given.
+    #[error("dictionary {0} is needed and not loaded")]
+    MissingDictionary(DictionaryId),
+    /// Two different dictionaries have this id, so neither is used. Train one of them again on
+    /// other samples.
+    #[error("two different dictionaries have the id {0}")]
+    AmbiguousDictionary(DictionaryId),
+    /// A patch or a value was written with another dictionary than the map that it is meant for.
+    #[error("the map has dictionary {map}, but the change was written with dictionary {change}")]
+    DictionaryMismatch {
+        /// The map's dictionary.
+        map: DictionaryId,
+        /// The dictionary of the patch or the value.
+        change: DictionaryId,
+    },
     /// Input past one of the [`Limits`](crate::Limits).
     #[error("over the limit on {limit}, which is {maximum}")]
     LimitExceeded {
@@ -133,7 +149,11 @@ impl Error {
             DamagedDictionary(_) | Truncated | TrailingBytes | Malformed(_) | InvalidId(_) => {
                 Category::Corrupt
             }
-            UnknownVersion(_) | UnknownTag(_) => Category::Unsupported,
+            UnknownVersion(_)
+            | UnknownTag(_)
+            | MissingDictionary(_)
+            | AmbiguousDictionary(_)
+            | DictionaryMismatch { .. } => Category::Unsupported,
             LimitExceeded { .. } => Category::Limit,
             WrongType { .. } | MissingField(_) | Custom => Category::Type,
             Conflict => Category::Conflict,

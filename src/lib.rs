@@ -3,7 +3,9 @@
 #[macro_use]
 mod byte_table;
 
+mod attributes;
 mod budget;
+mod codec;
 mod dictionary;
 mod dictionary_file;
 mod error;
@@ -11,6 +13,7 @@ mod id;
 mod limits;
 mod metadata;
 mod pack;
+mod session;
 mod span;
 mod tags;
 mod text;
@@ -18,10 +21,13 @@ mod value;
 mod varint;
 mod wire;
 
+pub use attributes::{Attributes, Change, Entry, Patch, Requirement};
+pub use codec::Codec;
 pub use dictionary::{Dictionary, DictionaryId};
 pub use error::{Category, Error, ErrorKind, Result};
 pub use id::{IdFormat, SessionId};
 pub use limits::{Limit, Limits};
 pub use metadata::{Access, Creation, MetadataBytes};
 pub use pack::simd_path;
+pub use session::Session;
 pub use value::{Part, Value, from_slice, to_vec};

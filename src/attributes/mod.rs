@@ -1,0 +1,275 @@
+//! The attribute map: named values that are found, read and replaced one at a time.
+
+mod changes;
+mod context;
+mod entry;
+mod frame;
+mod header;
+mod inspect;
+mod name;
+mod patch;
+mod table;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use bytes::{BufMut, Bytes};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::ser::{Error as _, Serialize, SerializeMap, Serializer};
+
+pub(crate) use self::context::Context;
+pub use self::entry::Entry;
+use self::header::Header;
+pub(crate) use self::header::{split_value_prefix, value_prefix};
+use self::name::{Name, SCRATCH};
+pub use self::patch::{Change, Patch, Requirement};
+use self::table::{Table, entry_len};
+use crate::dictionary::DictionaryId;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limit;
+use crate::value::Value;
+use crate::wire::{self, Cursor};
+
+/// A session's attributes. Each is encoded alone, so reading or replacing one leaves the bytes of
+/// the others as they are. Entries keep the order in which they were added.
+///
+/// ```
+/// use sesspack::Attributes;
+///
+/// let mut attributes = Attributes::new();
+/// attributes.insert("user", "ada")?;
+/// attributes.insert("visits", &1)?;
+/// let stored = attributes.to_bytes();
+///
+/// let mut attributes = Attributes::from_bytes(stored)?;
+/// let visits: u32 = attributes.get("visits")?.unwrap_or(0);
+/// attributes.insert("visits", &(visits + 1))?;
+/// assert_eq!(attributes.patch().changes().count(), 1);
+/// # Ok::<(), sesspack::Error>(())
+/// ```
+///
+/// Two maps are equal when they hold equal values under the same names, whatever their order,
+/// bytes or dictionaries. `Debug` shows no name and no value.
+#[derive(Clone, Default)]
+pub struct Attributes {
+    context: Context,
+    table: Table,
+    /// The names given to [`Attributes::require_unchanged`].
+    required: BTreeSet<Box<str>>,
+}
+
+impl Attributes {
+    /// An empty map with the built-in dictionary and the default limits. A
+    /// [`Codec`](crate::Codec) makes maps with others.
+    #[inline]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Opens an encoded map without copying it. This checks the framing and the names. A value is
+    /// checked when it is read.
+    #[inline]
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
+        Self::read(&Context::DEFAULT, bytes.into())
+    }
+
+    #[inline]
+    pub(crate) fn empty(context: Context) -> Self {
+        Self { context, table: Table::default(), required: BTreeSet::new() }
+    }
+
+    pub(crate) fn read(context: &Context, bytes: Bytes) -> Result<Self> {
+        context.limits().check(Limit::EncodedBytes, bytes.len())?;
+        let mut input = Cursor::new(&bytes);
+        let header = Header::read(&mut input)?;
+        let start = input.position();
+        let mut map = Self::empty(context.reading(header.dictionary)?);
+        map.table.load(bytes, start, header.count, map.context.dictionary())?;
+        Ok(map)
+    }
+
+    pub(crate) fn from_entries(
+        context: Context,
+        entries: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+    ) -> Result<Self> {
+        let mut map = Self::empty(context);
+        for (before, (name, value)) in entries.into_iter().enumerate() {
+            let (name, value) = (name.as_ref(), value.as_ref());
+            if value.is_empty() {
+                return Err(Error::from(ErrorKind::Truncated).with_detail(name));
+            }
+            set(&mut map.table, &map.context, name, value)?;
+            if map.len() == before {
+                let repeated = ErrorKind::Malformed("a name is repeated");
+                return Err(Error::from(repeated).with_detail(name));
+            }
+        }
+        map.table = Table::of_distinct(map.header(), map.table.iter());
+        Ok(map)
+    }
+
+    /// The encoding. A map that was not edited shares the bytes that it was opened from.
+    pub fn to_bytes(&self) -> Bytes {
+        if let Some(loaded) = self.table.unedited() {
+            return loaded.clone();
+        }
+        let mut bytes = Vec::with_capacity(self.encoded_len());
+        self.write(&mut bytes);
+        bytes.into()
+    }
+
+    /// Writes the encoding into `out`, whole or not at all.
+    pub fn write_to(&self, out: &mut impl BufMut) -> Result<()> {
+        wire::ensure_room(out, self.encoded_len())?;
+        self.write(out);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn write(&self, out: &mut impl BufMut) {
+        self.header().write(out);
+        self.table.write(out);
+    }
+
+    /// The length of the encoding.
+    #[inline]
+    pub fn encoded_len(&self) -> usize {
+        self.header().encoded_len() + self.table.body_len()
+    }
+
+    /// The number of attributes.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    /// Whether there are no attributes.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The dictionary that this map is written with. It keeps it until [`recode`](Self::recode).
+    #[inline]
+    pub fn dictionary_id(&self) -> DictionaryId {
+        self.context.dictionary_id()
+    }
+
+    /// Whether there is an attribute of this name.
+    #[inline]
+    pub fn contains(&self, name: &str) -> bool {
+        self.get_bytes(name).is_some()
+    }
+
+    /// Decodes one attribute, or gives `None` if there is none of this name.
+    #[inline]
+    pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        self.get_bytes(name).map(|bytes| self.context.decode(bytes)).transpose()
+    }
+
+    /// One attribute's encoded value, for a store that keeps a field for each.
+    ///
+    /// The bytes do not name their dictionary. Keep [`dictionary_id`](Self::dictionary_id) beside
+    /// them, and read them back through
+    /// [`Codec::attributes_from_entries`](crate::Codec::attributes_from_entries).
+    pub fn get_bytes(&self, name: &str) -> Option<&[u8]> {
+        self.table.get(Name::new(name, self.context.dictionary(), &mut { SCRATCH }))
+    }
+
+    /// Sets an attribute. After an error, such as a passed limit, the map is as it was.
+    pub fn insert<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<()> {
+        self.context.encode(value, |bytes| set(&mut self.table, &self.context, name, bytes))
+    }
+
+    /// Sets an attribute to a value that is already encoded with this map's dictionary, by
+    /// [`get_bytes`](Self::get_bytes) or [`Codec::to_vec`](crate::Codec::to_vec). Bytes that could
+    /// not be read back are refused.
+    pub fn insert_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.context.check_unambiguous()?;
+        let (dictionary, value) = split_value_prefix(bytes)?;
+        dictionary.map_or(Ok(()), |id| self.context.check_accepts(id))?;
+        self.context.decode::<IgnoredAny>(value)?;
+        set(&mut self.table, &self.context, name, value)
+    }
+
+    /// Removes an attribute, and returns whether there was one.
+    pub fn remove(&mut self, name: &str) -> bool {
+        let found = self.table.find(Name::new(name, self.context.dictionary(), &mut { SCRATCH }));
+        found.is_some_and(|position| self.table.remove(position))
+    }
+
+    /// Removes every attribute.
+    pub fn clear(&mut self) {
+        self.table.clear();
+    }
+
+    /// The attributes in their order.
+    pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.table.iter().map(|(name, bytes)| Entry { context: &self.context, name, bytes })
+    }
+
+    /// The same attributes under the dictionary that the codec writes with. If that is another
+    /// one, the result is a new map: store it whole, because its patches do not fit the old one.
+    pub fn recode(&self) -> Result<Self> {
+        let mut recoded = Self::empty(self.context.writing());
+        if recoded.dictionary_id() == self.dictionary_id() {
+            return Ok(self.clone());
+        }
+        for entry in self.iter() {
+            recoded.insert(&entry.name(), &entry.value::<Value>()?)?;
+        }
+        Ok(recoded)
+    }
+
+    #[inline]
+    fn header(&self) -> Header {
+        Header { dictionary: self.dictionary_id(), count: self.len() }
+    }
+}
+
+/// Sets an attribute if the map then stays within its limit.
+fn set(table: &mut Table, context: &Context, name: &str, value: &[u8]) -> Result<()> {
+    let mut scratch = SCRATCH;
+    let name = Name::new(name, context.dictionary(), &mut scratch);
+    let position = table.find(name);
+    let old = position.and_then(|position| table.value_at(position));
+    let count = table.len() + usize::from(old.is_none());
+    let header = Header { dictionary: context.dictionary_id(), count };
+    let kept = header.encoded_len() + table.body_len() - old.map_or(0, |old| entry_len(name, old));
+    context.limits().check(Limit::EncodedBytes, kept.saturating_add(entry_len(name, value)))?;
+    table.set(position, name, value);
+    Ok(())
+}
+
+impl PartialEq for Attributes {
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len()
+            && self.iter().all(|entry| {
+                other.get_bytes(&entry.name()).is_some_and(|theirs| {
+                    self.context.same_value(entry.bytes, &other.context, theirs)
+                })
+            })
+    }
+}
+
+/// Serializes as a map from names to decoded values, to export a session as JSON, say.
+impl Serialize for Attributes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(self.len()))?;
+        for entry in self.iter() {
+            let value: Value = entry.value().map_err(S::Error::custom)?;
+            map.serialize_entry(&entry.name(), &value)?;
+        }
+        map.end()
+    }
+}
+
+impl fmt::Debug for Attributes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Attributes")
+            .field("len", &self.len())
+            .field("encoded_len", &self.encoded_len())
+            .field("dictionary", &self.dictionary_id())
+            .finish_non_exhaustive()
+    }
+}

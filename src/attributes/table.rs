@@ -1,0 +1,365 @@
+//! A map's entries as bytes: those that were loaded, left in place, and the edits made since.
+
+use std::hash::BuildHasher;
+
+use bytes::{BufMut, Bytes};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use smallvec::SmallVec;
+
+use super::frame;
+use super::header::Header;
+use super::name::Name;
+use crate::dictionary::Dictionary;
+use crate::error::Result;
+use crate::span::Span;
+use crate::wire::Cursor;
+
+/// Up to this many slots, a scan beats hashing.
+const MAX_SCANNED: usize = 16;
+/// The most slots that a declared count may reserve before its entries have been seen.
+const MAX_RESERVED: usize = 4096;
+/// Stale edits below this size are not worth dropping.
+const MIN_GARBAGE: usize = 256;
+
+#[derive(Clone, Default)]
+pub(super) struct Table {
+    /// The whole encoded map as it was loaded, or nothing.
+    loaded: Bytes,
+    /// The names and values written since.
+    edits: SmallVec<[u8; 32]>,
+    /// The loaded entries in their order, then the added ones.
+    slots: SmallVec<[Slot; 8]>,
+    index: Option<Box<Index>>,
+    len: usize,
+    body_len: usize,
+    edited: bool,
+}
+
+/// Finds a slot by its name. Visitors may choose names, so the hash is seeded.
+#[derive(Clone, Default)]
+struct Index {
+    positions: HashTable<u32>,
+    hasher: RandomState,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    name: Span,
+    value: Span,
+    lead: u8,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// The name and the value are in the loaded bytes.
+    Loaded,
+    /// The name is in the loaded bytes, and the value in the edits.
+    Replaced,
+    /// The name is in the loaded bytes, and there is no value.
+    Removed,
+    /// The name and the value are in the edits.
+    Added,
+    /// Added and then removed. The slot matches no name and waits to be dropped.
+    Dead,
+}
+
+/// One name, with the value that it was loaded with and the one that it has now.
+#[derive(Clone, Copy)]
+pub(super) struct History<'a> {
+    pub(super) name: Name<'a>,
+    pub(super) loaded: Option<&'a [u8]>,
+    pub(super) current: Option<&'a [u8]>,
+}
+
+impl Table {
+    /// Fills an empty table with the `count` entries that end `bytes`, from `start` on.
+    #[inline]
+    pub(super) fn load(
+        &mut self,
+        bytes: Bytes,
+        start: usize,
+        count: usize,
+        dictionary: &Dictionary,
+    ) -> Result<()> {
+        let mut input = Cursor::new(&bytes);
+        input.take(start)?;
+        self.slots.reserve_exact(count.min(input.rest().len() / 2).min(MAX_RESERVED));
+        for _ in 0..count {
+            let name = Name::read(&mut input, dictionary)?;
+            if self.find_in(&bytes, name).is_some() {
+                return Err(input.malformed("a name is repeated"));
+            }
+            let body = ending(input.position(), name.body);
+            let value = frame::read(&mut input)?;
+            let value = ending(input.position(), value);
+            self.slots.push(Slot { name: body, value, lead: name.lead, state: State::Loaded });
+            if self.slots.len() > MAX_SCANNED {
+                index_last(&mut self.index, &self.slots, &bytes, &self.edits);
+            }
+        }
+        input.finish()?;
+        self.len = count;
+        self.body_len = bytes.len() - start;
+        self.loaded = bytes;
+        Ok(())
+    }
+
+    /// A table that counts as loaded, from as many distinct names as `header` declares.
+    pub(super) fn of_distinct<'a>(
+        header: Header,
+        entries: impl Iterator<Item = (Name<'a>, &'a [u8])>,
+    ) -> Self {
+        let mut table = Self { len: header.count, ..Self::default() };
+        let mut bytes = Vec::new();
+        header.write(&mut bytes);
+        for (name, value) in entries {
+            name.write(&mut bytes);
+            let body = ending(bytes.len(), name.body);
+            frame::write(value, &mut bytes);
+            let value = ending(bytes.len(), value);
+            table.slots.push(Slot { name: body, value, lead: name.lead, state: State::Loaded });
+        }
+        table.body_len = bytes.len() - header.encoded_len();
+        table.loaded = bytes.into();
+        table.reindex();
+        table
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The encoded size of all entries.
+    #[inline]
+    pub(super) fn body_len(&self) -> usize {
+        self.body_len
+    }
+
+    /// The loaded map, while it is still the whole truth.
+    #[inline]
+    pub(super) fn unedited(&self) -> Option<&Bytes> {
+        (!self.edited && !self.loaded.is_empty()).then_some(&self.loaded)
+    }
+
+    /// The position of the slot for `name`. A loaded name keeps its slot when it is removed.
+    #[inline]
+    pub(super) fn find(&self, name: Name<'_>) -> Option<usize> {
+        self.find_in(&self.loaded, name)
+    }
+
+    #[inline]
+    fn find_in(&self, loaded: &[u8], name: Name<'_>) -> Option<usize> {
+        let matches = |slot: &Slot| {
+            slot.lead == name.lead
+                && slot.state != State::Dead
+                && slot.name(loaded, &self.edits) == name
+        };
+        match &self.index {
+            None => self.slots.iter().position(matches),
+            Some(index) => index
+                .positions
+                .find(index.hasher.hash_one(name), |&at| matches(&self.slots[at as usize]))
+                .map(|&at| at as usize),
+        }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, name: Name<'_>) -> Option<&[u8]> {
+        self.value_at(self.find(name)?)
+    }
+
+    #[inline]
+    pub(super) fn value_at(&self, position: usize) -> Option<&[u8]> {
+        self.value(&self.slots[position])
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Name<'_>, &[u8])> {
+        self.slots.iter().filter_map(|slot| Some((self.name(slot), self.value(slot)?)))
+    }
+
+    /// Every name that was written or removed since the load.
+    pub(super) fn edits(&self) -> impl Iterator<Item = History<'_>> {
+        let is_edit = |slot: &&Slot| !matches!(slot.state, State::Loaded | State::Dead);
+        self.slots.iter().filter(is_edit).map(|slot| self.history(slot))
+    }
+
+    /// The value that `name` was loaded with.
+    pub(super) fn get_loaded(&self, name: Name<'_>) -> Option<&[u8]> {
+        self.history(&self.slots[self.find(name)?]).loaded
+    }
+
+    /// Sets the value of `name`, for which [`Table::find`] gave `position`.
+    #[inline]
+    pub(super) fn set(&mut self, position: Option<usize>, name: Name<'_>, value: &[u8]) {
+        if let Some(position) = position {
+            self.uncount(position);
+            let value = append(&mut self.edits, value);
+            let slot = &mut self.slots[position];
+            slot.value = value;
+            if slot.state != State::Added {
+                slot.state = State::Replaced;
+            }
+        } else {
+            let body = append(&mut self.edits, name.body);
+            let value = append(&mut self.edits, value);
+            self.slots.push(Slot { name: body, value, lead: name.lead, state: State::Added });
+            if self.slots.len() > MAX_SCANNED {
+                index_last(&mut self.index, &self.slots, &self.loaded, &self.edits);
+            }
+        }
+        self.len += 1;
+        self.body_len += entry_len(name, value);
+        self.edited = true;
+        // Waiting for garbage in proportion to the table keeps the cost of a write constant.
+        if self.edits.len() > self.body_len + (self.body_len + self.loaded.len()) / 2 + MIN_GARBAGE
+        {
+            self.compact();
+        }
+    }
+
+    /// Returns whether the slot had a value.
+    pub(super) fn remove(&mut self, position: usize) -> bool {
+        if !self.uncount(position) {
+            return false;
+        }
+        self.edited = true;
+        let slot = &mut self.slots[position];
+        if slot.state != State::Added {
+            slot.state = State::Removed;
+            return true;
+        }
+        slot.state = State::Dead;
+        if let Some(index) = &mut self.index {
+            let hash = index.hasher.hash_one(slot.name(&self.loaded, &self.edits));
+            if let Ok(entry) = index.positions.find_entry(hash, |&at| at as usize == position) {
+                entry.remove();
+            }
+        }
+        true
+    }
+
+    pub(super) fn clear(&mut self) {
+        for position in 0..self.slots.len() {
+            self.remove(position);
+        }
+        self.compact();
+    }
+
+    /// Writes the entries. Each run of untouched ones is a single copy.
+    #[inline]
+    pub(super) fn write(&self, out: &mut impl BufMut) {
+        let mut run = 0..0;
+        for slot in &self.slots {
+            if slot.state == State::Loaded {
+                if run.is_empty() {
+                    run.start = slot.name.end as usize - self.name(slot).encoded_len();
+                }
+                run.end = slot.value.end as usize;
+                continue;
+            }
+            if !run.is_empty() {
+                out.put_slice(&self.loaded[std::mem::take(&mut run)]);
+            }
+            if let Some(value) = self.value(slot) {
+                self.name(slot).write(out);
+                frame::write(value, out);
+            }
+        }
+        out.put_slice(&self.loaded[run]);
+    }
+
+    /// Takes a slot's entry, if it has one, out of the totals.
+    #[inline]
+    fn uncount(&mut self, position: usize) -> bool {
+        let slot = &self.slots[position];
+        let Some(value) = self.value(slot) else { return false };
+        self.body_len -= entry_len(self.name(slot), value);
+        self.len -= 1;
+        true
+    }
+
+    /// Drops dead slots and overwritten edits.
+    #[cold]
+    fn compact(&mut self) {
+        let stale = std::mem::take(&mut self.edits);
+        self.slots.retain(|slot| slot.state != State::Dead);
+        for slot in &mut self.slots {
+            if slot.state == State::Added {
+                slot.name = append(&mut self.edits, &stale[slot.name.range()]);
+            }
+            if matches!(slot.state, State::Added | State::Replaced) {
+                slot.value = append(&mut self.edits, &stale[slot.value.range()]);
+            }
+        }
+        self.reindex();
+    }
+
+    fn reindex(&mut self) {
+        self.index = None;
+        if self.slots.len() > MAX_SCANNED {
+            index_last(&mut self.index, &self.slots, &self.loaded, &self.edits);
+        }
+    }
+
+    #[inline]
+    fn name(&self, slot: &Slot) -> Name<'_> {
+        slot.name(&self.loaded, &self.edits)
+    }
+
+    #[inline]
+    fn value(&self, slot: &Slot) -> Option<&[u8]> {
+        match slot.state {
+            State::Loaded => Some(&self.loaded[slot.value.range()]),
+            State::Replaced | State::Added => Some(&self.edits[slot.value.range()]),
+            State::Removed | State::Dead => None,
+        }
+    }
+
+    fn history(&self, slot: &Slot) -> History<'_> {
+        let loaded = match slot.state {
+            State::Added | State::Dead => None,
+            _ => frame::read(&mut Cursor::new(&self.loaded[slot.name.end as usize..])).ok(),
+        };
+        History { name: self.name(slot), loaded, current: self.value(slot) }
+    }
+}
+
+/// The bytes that an entry takes in a map.
+#[inline]
+pub(super) fn entry_len(name: Name<'_>, value: &[u8]) -> usize {
+    name.encoded_len() + frame::encoded_len(value)
+}
+
+/// Adds the last slot to the index, or every slot if there is no index yet.
+#[inline(never)]
+fn index_last(index: &mut Option<Box<Index>>, slots: &[Slot], loaded: &[u8], edits: &[u8]) {
+    let first = if index.is_some() { slots.len() - 1 } else { 0 };
+    let Index { positions, hasher } = &mut **index.get_or_insert_default();
+    let hash = |&at: &u32| hasher.hash_one(slots[at as usize].name(loaded, edits));
+    for at in (first..slots.len()).filter(|&at| slots[at].state != State::Dead) {
+        positions.insert_unique(hash(&(at as u32)), at as u32, hash);
+    }
+}
+
+impl Slot {
+    #[inline]
+    fn name<'a>(&self, loaded: &'a [u8], edits: &'a [u8]) -> Name<'a> {
+        let source = if matches!(self.state, State::Added | State::Dead) { edits } else { loaded };
+        Name { lead: self.lead, body: &source[self.name.range()] }
+    }
+}
+
+/// The place of `bytes`, which were just read or written, in a buffer that has reached `end`.
+#[inline]
+fn ending(end: usize, bytes: &[u8]) -> Span {
+    Span::new(end - bytes.len(), end)
+}
+
+#[inline]
+fn append(edits: &mut SmallVec<[u8; 32]>, bytes: &[u8]) -> Span {
+    edits.extend_from_slice(bytes);
+    ending(edits.len(), bytes)
+}

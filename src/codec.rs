@@ -1,0 +1,178 @@
+//! Limits and dictionaries other than the defaults.
+
+use std::fmt;
+
+use bytes::{BufMut, Bytes};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::attributes::{Attributes, Context, Patch, split_value_prefix, value_prefix};
+use crate::dictionary::{Dictionary, DictionaryId};
+use crate::error::Result;
+use crate::id::SessionId;
+use crate::limits::{Limit, Limits};
+use crate::session::Session;
+use crate::wire;
+
+/// Carries limits and trained dictionaries. It is cheap to clone, and every map, patch and session
+/// that it makes keeps its settings.
+///
+/// A codec writes new maps with one dictionary. It reads with every dictionary that it was given,
+/// and always with the built-in one.
+///
+/// ```
+/// use sesspack::{Category, Codec, Limits};
+///
+/// // Small enough for a cookie.
+/// let codec = Codec::new().with_limits(Limits { encoded_bytes: 3000, ..Limits::default() });
+/// let mut attributes = codec.attributes();
+/// attributes.insert("user", "ada")?;
+/// let error = attributes.insert("draft", &"long ".repeat(10_000)).unwrap_err();
+/// assert_eq!(error.category(), Category::Limit);
+/// assert_eq!(codec.attributes_from_bytes(attributes.to_bytes())?.len(), 1);
+/// # Ok::<(), sesspack::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Codec {
+    context: Context,
+}
+
+impl Codec {
+    /// A codec with the built-in dictionary and the default limits.
+    pub const fn new() -> Self {
+        Self { context: Context::DEFAULT }
+    }
+
+    /// Replaces the limits.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.context.set_limits(limits);
+        self
+    }
+
+    /// Writes new maps and values with `dictionary`, and reads with it too.
+    #[must_use]
+    pub fn with_dictionary(mut self, dictionary: Dictionary) -> Self {
+        self.context.write_with(dictionary);
+        self
+    }
+
+    /// Reads what was written with `dictionary`. Such a map keeps it when it is edited.
+    ///
+    /// Should two different dictionaries share an id, the codec uses neither, and reports
+    /// [`ErrorKind::AmbiguousDictionary`](crate::ErrorKind::AmbiguousDictionary).
+    #[must_use]
+    pub fn also_reading(mut self, dictionary: Dictionary) -> Self {
+        self.context.learn(dictionary);
+        self
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> &Limits {
+        self.context.limits()
+    }
+
+    /// The dictionary for new maps and values.
+    pub fn dictionary(&self) -> &Dictionary {
+        self.context.dictionary()
+    }
+
+    /// An empty map.
+    #[inline]
+    pub fn attributes(&self) -> Attributes {
+        Attributes::empty(self.context.clone())
+    }
+
+    /// As [`Attributes::from_bytes`].
+    #[inline]
+    pub fn attributes_from_bytes(&self, bytes: impl Into<Bytes>) -> Result<Attributes> {
+        Attributes::read(&self.context, bytes.into())
+    }
+
+    /// Loads a map that was stored as a field for each attribute: its
+    /// [`dictionary_id`](Attributes::dictionary_id), and each [`Entry`](crate::Entry)'s name and
+    /// bytes. A value is checked when it is read.
+    ///
+    /// ```
+    /// let codec = sesspack::Codec::new();
+    /// let mut attributes = codec.attributes();
+    /// attributes.insert("user", "ada")?;
+    ///
+    /// let fields = attributes.iter().map(|entry| (entry.name(), entry.bytes()));
+    /// assert_eq!(codec.attributes_from_entries(attributes.dictionary_id(), fields)?, attributes);
+    /// # Ok::<(), sesspack::Error>(())
+    /// ```
+    pub fn attributes_from_entries(
+        &self,
+        dictionary: DictionaryId,
+        entries: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+    ) -> Result<Attributes> {
+        Attributes::from_entries(self.context.reading(dictionary)?, entries)
+    }
+
+    /// As [`Patch::from_bytes`].
+    pub fn patch_from_bytes(&self, bytes: impl Into<Bytes>) -> Result<Patch> {
+        Patch::read(&self.context, bytes.into())
+    }
+
+    /// As [`Session::from_bytes`].
+    pub fn session_from_bytes(&self, bytes: impl Into<Bytes>) -> Result<Session> {
+        Session::read(&self.context, bytes.into())
+    }
+
+    /// Parses an id's text, under this codec's limit on its length.
+    pub fn parse_id(&self, text: &str) -> Result<SessionId> {
+        SessionId::parse_within(text, self.limits())
+    }
+
+    /// As [`SessionId::from_bytes`].
+    pub fn id_from_bytes(&self, bytes: &[u8]) -> Result<SessionId> {
+        SessionId::from_bytes_within(bytes, self.limits())
+    }
+
+    /// Encodes one value. With a trained dictionary, five bytes that name it come first.
+    pub fn to_vec<T: Serialize + ?Sized>(&self, value: &T) -> Result<Vec<u8>> {
+        self.encode(value, |prefix, bytes| Ok([prefix, bytes].concat()))
+    }
+
+    /// Writes what [`to_vec`](Self::to_vec) gives into `out`, whole or not at all.
+    pub fn to_buf<T: Serialize + ?Sized>(&self, value: &T, out: &mut impl BufMut) -> Result<()> {
+        self.encode(value, |prefix, bytes| {
+            wire::ensure_room(out, prefix.len() + bytes.len())?;
+            out.put_slice(prefix);
+            out.put_slice(bytes);
+            Ok(())
+        })
+    }
+
+    /// Decodes what [`to_vec`](Self::to_vec) wrote, with the dictionary that the bytes name.
+    pub fn from_slice<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
+        self.limits().check(Limit::EncodedBytes, bytes.len())?;
+        let (dictionary, value) = split_value_prefix(bytes)?;
+        let context = self.context.reading(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
+        context.decode(value).map_err(|error| error.shifted(bytes.len() - value.len()))
+    }
+
+    fn encode<T: Serialize + ?Sized, R>(
+        &self,
+        value: &T,
+        then: impl FnOnce(&[u8], &[u8]) -> Result<R>,
+    ) -> Result<R> {
+        let prefix = value_prefix(self.context.dictionary_id());
+        let prefix: &[u8] = prefix.as_ref().map_or(&[], |prefix| prefix);
+        self.context.encode(value, |bytes| {
+            self.limits().check(Limit::EncodedBytes, prefix.len() + bytes.len())?;
+            then(prefix, bytes)
+        })
+    }
+}
+
+impl fmt::Debug for Codec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Codec")
+            .field("limits", self.limits())
+            .field("writes", &self.context.dictionary_id())
+            .field("trained", &self.context.trained_ids().collect::<Vec<_>>())
+            .finish()
+    }
+}
