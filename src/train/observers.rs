@@ -1,0 +1,207 @@
+//! What each pass over the samples counts.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+
+use super::tally::{Count, Tally};
+use crate::dictionary::MAX_WORD_LEN;
+use crate::dictionary::code::{CONTEXTS, Context, SYMBOLS};
+use crate::dictionary::content::Field;
+use crate::text::phrases::SymbolObserver;
+use crate::value::Observer;
+
+const MAX_FIELDS: usize = 64;
+/// A value is worth fixing in a shape when one in this many of the shape's objects has it.
+const COMMON: usize = 10;
+
+pub(super) type Shape = Vec<Field<String>>;
+
+pub(super) trait Pass: Observer {
+    /// A sample begins. They are numbered from 1.
+    fn begin<'a>(&mut self, sample: usize, names: impl Iterator<Item = &'a str>);
+}
+
+/// Whole strings, and the values that objects have under each key.
+#[derive(Default)]
+pub(super) struct Survey {
+    sample: usize,
+    pub(super) strings: Tally<String>,
+    /// By fingerprint: each list of keys, and each value under a key of one.
+    pub(super) fields: Tally<u64>,
+}
+
+/// An object's fields, and the fingerprint of its keys.
+fn keyed<'a>(fields: impl Iterator<Item = Field<&'a str>>) -> Option<(Vec<Field<&'a str>>, u64)> {
+    let fields: Vec<Field<&str>> = fields.take(MAX_FIELDS + 1).collect();
+    let keys: Vec<&str> = fields.iter().map(|field| field.key).collect();
+    (fields.len() <= MAX_FIELDS).then(|| (fields, FixedState::default().hash_one(keys)))
+}
+
+fn fingerprint(keys: u64, field: &Field<&str>) -> u64 {
+    FixedState::default().hash_one((keys, field))
+}
+
+impl Pass for Survey {
+    fn begin<'a>(&mut self, sample: usize, names: impl Iterator<Item = &'a str>) {
+        self.sample = sample;
+        names.for_each(|name| self.string(name));
+    }
+}
+
+impl SymbolObserver for Survey {}
+
+impl Observer for Survey {
+    fn string(&mut self, text: &str) {
+        if (1..=MAX_WORD_LEN).contains(&text.len()) {
+            self.strings.add(text, self.sample);
+        }
+    }
+
+    fn object<'a>(&mut self, fields: impl Iterator<Item = Field<&'a str>>) {
+        let Some((fields, keys)) = keyed(fields) else { return };
+        self.fields.add(&keys, self.sample);
+        for field in fields.iter().filter(|field| field.constant.is_some()) {
+            self.fields.add(&fingerprint(keys, field), self.sample);
+        }
+    }
+}
+
+/// Each object as two shapes: with its common values, and with only those that never vary.
+pub(super) struct Shapes<'a> {
+    pub(super) sample: usize,
+    pub(super) fields: &'a Tally<u64>,
+    pub(super) min_samples: usize,
+    pub(super) shapes: Tally<Shape>,
+}
+
+impl Pass for Shapes<'_> {
+    fn begin<'a>(&mut self, sample: usize, _: impl Iterator<Item = &'a str>) {
+        self.sample = sample;
+    }
+}
+
+impl SymbolObserver for Shapes<'_> {}
+
+impl Observer for Shapes<'_> {
+    fn object<'a>(&mut self, fields: impl Iterator<Item = Field<&'a str>>) {
+        let Some((fields, keys)) = keyed(fields) else { return };
+        let objects = self.fields.get(&keys);
+        if objects.samples < self.min_samples {
+            return;
+        }
+        let shape = |least_uses: usize| -> Shape {
+            let settle = |field: &Field<&str>| {
+                let count = self.fields.get(&fingerprint(keys, field));
+                let is_fixed = count.samples >= self.min_samples && count.uses >= least_uses;
+                let constant = field.constant.filter(|_| is_fixed);
+                Field { constant, ..*field }.map(|&text| text.to_owned())
+            };
+            fields.iter().map(settle).collect()
+        };
+        let (specific, general) = (shape(objects.uses / COMMON), shape(objects.uses));
+        if specific != general {
+            self.shapes.add(&specific, self.sample);
+        }
+        self.shapes.add(&general, self.sample);
+    }
+}
+
+/// The pieces that text was written in, alone and joined to the piece before. Joining them pass
+/// after pass grows the longest phrases that samples share.
+#[derive(Default)]
+pub(super) struct Pieces {
+    sample: usize,
+    previous: Range<usize>,
+    pub(super) pieces: Tally<String>,
+}
+
+impl Pass for Pieces {
+    fn begin<'a>(&mut self, sample: usize, _: impl Iterator<Item = &'a str>) {
+        self.sample = sample;
+    }
+}
+
+impl SymbolObserver for Pieces {
+    fn piece(&mut self, text: &str, range: Range<usize>) {
+        let previous = std::mem::replace(&mut self.previous, range.clone());
+        let joined = (previous.end == range.start && range.start > 0).then_some(previous.start);
+        // A phrase has at least three bytes, which two pieces of punctuation never reach.
+        let widened = (range.len() == 1).then(|| range.start..range.start + 3);
+        let candidates = joined.into_iter().chain([range.start]).map(|start| start..range.end);
+        for piece in candidates.chain(widened).filter_map(|range| text.get(range)) {
+            if (3..=MAX_WORD_LEN).contains(&piece.len()) {
+                self.pieces.add(piece, self.sample);
+            }
+        }
+    }
+
+    fn allows_repeats(&self) -> bool {
+        false
+    }
+}
+
+impl Observer for Pieces {
+    fn string(&mut self, _: &str) {
+        self.previous = 0..0;
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct WordUse {
+    pub(super) all: Count,
+    pub(super) as_value: usize,
+    pub(super) as_name: usize,
+}
+
+/// How much use a dictionary's words, shapes and symbols get.
+pub(super) struct Usage<'a> {
+    sample: usize,
+    dictionary: &'a crate::Dictionary,
+    pub(super) words: foldhash::HashMap<usize, WordUse>,
+    pub(super) shapes: Tally<usize>,
+    pub(super) symbols: Box<[[u64; SYMBOLS]; CONTEXTS]>,
+}
+
+impl<'a> Usage<'a> {
+    pub(super) fn new(dictionary: &'a crate::Dictionary) -> Self {
+        let symbols = Box::new([[0; SYMBOLS]; CONTEXTS]);
+        Self { sample: 0, dictionary, words: Default::default(), shapes: Tally::default(), symbols }
+    }
+
+    fn count(&mut self, index: usize) -> &mut WordUse {
+        let word = self.words.entry(index).or_default();
+        word.all.add(self.sample);
+        word
+    }
+}
+
+impl Pass for Usage<'_> {
+    fn begin<'a>(&mut self, sample: usize, names: impl Iterator<Item = &'a str>) {
+        self.sample = sample;
+        for index in names.filter_map(|name| self.dictionary.find_word(name)) {
+            self.count(index).as_name += 1;
+        }
+    }
+}
+
+impl SymbolObserver for Usage<'_> {
+    fn symbol(&mut self, context: Context, symbol: u8) {
+        self.symbols[context.index()][usize::from(symbol)] += 1;
+    }
+
+    fn phrase(&mut self, index: usize) {
+        self.count(index);
+    }
+}
+
+impl Observer for Usage<'_> {
+    fn word(&mut self, index: usize) {
+        self.count(index).as_value += 1;
+    }
+
+    fn shape(&mut self, index: usize) {
+        self.shapes.add(&index, self.sample);
+    }
+}

@@ -1,0 +1,96 @@
+//! An even, repeatable draw from any number of samples, in bounded memory.
+
+use std::collections::BTreeMap;
+
+use crate::attributes::Attributes;
+use crate::codec::Codec;
+use crate::dictionary::Dictionary;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::value::{self, Observer, Value};
+
+const MAX_SAMPLES: usize = 4000;
+const MAX_BYTES: usize = 2 << 20;
+/// A sample's attributes are taken up to this size, so that a few large ones crowd out no others.
+const MAX_SAMPLE_BYTES: usize = 64 << 10;
+
+/// Names, and values under the built-in dictionary.
+#[derive(Default)]
+pub(super) struct Sample {
+    entries: Vec<(String, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl Sample {
+    fn of(attributes: &Attributes) -> Result<Self> {
+        let mut sample = Self::default();
+        for entry in attributes.iter() {
+            let name = entry.name();
+            if sample.bytes + name.len() + entry.bytes().len() <= MAX_SAMPLE_BYTES {
+                let value = value::to_vec(&entry.value::<Value>()?)?;
+                sample.bytes += size_of::<(String, Vec<u8>)>() / 4 + name.len() + value.len();
+                sample.entries.push((name.into_owned(), value));
+            }
+        }
+        Ok(sample)
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Encodes each value while `observer` watches.
+    pub(super) fn encode(&self, dictionary: &Dictionary, observer: &mut impl Observer) -> Result<()> {
+        self.entries.iter().try_for_each(|(_, bytes)| {
+            let value: Value = value::from_slice(bytes)?;
+            value::encode_observed(&value, dictionary, &Limits::DEFAULT, observer, |_| Ok(()))
+        })
+    }
+
+    pub(super) fn encoded_len(&self, dictionary: &Dictionary) -> Result<usize> {
+        let mut attributes = Codec::new().with_dictionary(dictionary.clone()).attributes();
+        for (name, bytes) in &self.entries {
+            attributes.insert(name, &value::from_slice::<Value>(bytes)?)?;
+        }
+        Ok(attributes.encoded_len())
+    }
+}
+
+/// Keeps the samples with the lowest lots, where a lot is a hash of the sample's number.
+pub(super) struct Reservoir {
+    kept: BTreeMap<u64, Sample>,
+    bytes: usize,
+    offered: usize,
+    /// The lowest lot that was turned out.
+    cutoff: u64,
+}
+
+impl Reservoir {
+    pub(super) fn new() -> Self {
+        Self { kept: BTreeMap::new(), bytes: 0, offered: 0, cutoff: u64::MAX }
+    }
+
+    pub(super) fn offer(&mut self, attributes: &Attributes) -> Result<()> {
+        // Multiples of the golden ratio spread evenly, and fall in step with no period.
+        let lot = (self.offered as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        if lot < self.cutoff {
+            let sample = Sample::of(attributes)?;
+            self.bytes += sample.bytes;
+            self.kept.insert(lot, sample);
+        }
+        self.offered += 1;
+        while (self.kept.len() > MAX_SAMPLES || self.bytes > MAX_BYTES) && let Some((lot, sample)) = self.kept.pop_last() {
+            self.cutoff = lot;
+            self.bytes -= sample.bytes;
+        }
+        Ok(())
+    }
+
+    pub(super) fn offered(&self) -> usize {
+        self.offered
+    }
+
+    pub(super) fn into_samples(self) -> Vec<Sample> {
+        self.kept.into_values().collect()
+    }
+}
