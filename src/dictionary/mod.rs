@@ -84,7 +84,7 @@ struct Tables {
     /// Ranges of `fields`.
     shapes: Vec<Span>,
     own_shapes: usize,
-    /// For each list of keys, the shapes that have it, in order.
+    /// For each list of keys, the shapes that have it, those with the most constants first.
     shape_index: HashTable<Vec<u16>>,
     code: Box<Code>,
 }
@@ -287,6 +287,13 @@ fn index_shapes(text: &str, fields: &[Field<Span>], shapes: &[Span]) -> HashTabl
         let entry = table.entry(hash_all(keys(index)), same, |group| hash_all(keys(group[0])));
         entry.or_insert_with(Vec::new).get_mut().push(index);
     }
+    let varying = |&index: &u16| {
+        fields[shapes[usize::from(index)].range()]
+            .iter()
+            .filter(|field| field.constant.is_none())
+            .count()
+    };
+    table.iter_mut().for_each(|group| group.sort_by_key(varying));
     table
 }
 

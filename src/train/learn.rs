@@ -52,8 +52,13 @@ struct Learner<'a> {
     step: &'a mut dyn FnMut(),
 }
 
-pub(super) fn learn(samples: &[Sample], max_bytes: usize, step: &mut dyn FnMut()) -> Result<Dictionary> {
-    let content = Content { words: Vec::new(), shapes: Vec::new(), lengths: built_in::content().lengths };
+pub(super) fn learn(
+    samples: &[Sample],
+    max_bytes: usize,
+    step: &mut dyn FnMut(),
+) -> Result<Dictionary> {
+    let content =
+        Content { words: Vec::new(), shapes: Vec::new(), lengths: built_in::content().lengths };
     // Among many samples, three that agree may be chance, or one visitor.
     let min_samples = MIN_SAMPLES.max(samples.len() / 400);
     let mut learner = Learner { samples, min_samples, content, step };
@@ -93,17 +98,21 @@ impl Learner<'_> {
 
     fn strings_and_shapes(&mut self) -> Result<Vec<(Entry, Count)>> {
         let min_samples = self.min_samples;
-        let Survey { strings, fields, .. } = self.pass(Dictionary::built_in(), Survey::default())?;
+        let Survey { strings, fields, .. } =
+            self.pass(Dictionary::built_in(), Survey::default())?;
         let shapes = Shapes { sample: 0, fields: &fields, min_samples, shapes: Tally::default() };
         let shapes = self.pass(Dictionary::built_in(), shapes)?.shapes.shared_by(min_samples);
-        let strings = strings.shared_by(min_samples).map(|(text, count)| (Entry::Word(text), count));
+        let strings =
+            strings.shared_by(min_samples).map(|(text, count)| (Entry::Word(text), count));
         Ok(strings.chain(shapes.map(|(shape, count)| (Entry::Shape(shape), count))).collect())
     }
 
     /// Fills `room` with the most used entries. Each saves about its own size at each use, so
     /// those save the most for the room that they take.
     fn keep(&mut self, mut entries: Vec<(Entry, Count)>, mut room: usize) {
-        entries.sort_unstable_by(|(a, a_count), (b, b_count)| a.cmp(b).then(b_count.uses.cmp(&a_count.uses)));
+        entries.sort_unstable_by(|(a, a_count), (b, b_count)| {
+            a.cmp(b).then(b_count.uses.cmp(&a_count.uses))
+        });
         entries.dedup_by(|(a, _), (b, _)| a == b);
         entries.sort_by_key(|(_, count)| Reverse(count.uses));
         let Content { words, shapes, .. } = &mut self.content;
@@ -126,22 +135,40 @@ impl Learner<'_> {
         let dictionary = self.dictionary()?;
         let usage = self.pass(&dictionary, Usage::new(&dictionary))?;
         let words = usage.words.iter().filter(|(_, word)| word.all.samples >= self.min_samples);
-        let words = words.filter_map(|(&index, word)| Some((Entry::Word(dictionary.word(index)?.into()), word.all)));
+        let words = words.filter_map(|(&index, word)| {
+            Some((Entry::Word(dictionary.word(index)?.into()), word.all))
+        });
         let shapes = usage.shapes.shared_by(self.min_samples).filter_map(|(index, count)| {
-            let owned = |field: &Field<_>| field.map(|span: &crate::span::Span| span.of(dictionary.text()).to_owned());
-            Some((Entry::Shape(dictionary.fields(dictionary.shape(index)?).iter().map(owned).collect()), count))
+            let owned = |field: &Field<_>| {
+                field.map(|span: &crate::span::Span| span.of(dictionary.text()).to_owned())
+            };
+            Some((
+                Entry::Shape(
+                    dictionary.fields(dictionary.shape(index)?).iter().map(owned).collect(),
+                ),
+                count,
+            ))
         });
         self.keep(words.chain(shapes).collect(), room);
-        let use_of = |word: &str| dictionary.find_word(word).and_then(|index| usage.words.get(&index));
+        let use_of =
+            |word: &str| dictionary.find_word(word).and_then(|index| usage.words.get(&index));
         let words = &mut self.content.words;
-        bring_forward(words, 0..NEAR_WORDS, |word| use_of(word).map_or(0, |word: &WordUse| word.as_value));
-        bring_forward(words, NEAR_WORDS..NEAR_NAMES, |word| use_of(word).map_or(0, |word| word.as_name));
+        bring_forward(words, 0..NEAR_WORDS, |word| {
+            use_of(word).map_or(0, |word: &WordUse| word.as_value)
+        });
+        bring_forward(words, NEAR_WORDS..NEAR_NAMES, |word| {
+            use_of(word).map_or(0, |word| word.as_name)
+        });
         Ok(())
     }
 }
 
 /// Moves the words with the highest `score` into `places`, and leaves the rest in their order.
-fn bring_forward(words: &mut [String], places: std::ops::Range<usize>, score: impl Fn(&str) -> usize) {
+fn bring_forward(
+    words: &mut [String],
+    places: std::ops::Range<usize>,
+    score: impl Fn(&str) -> usize,
+) {
     let Some(words) = words.get_mut(places.start..) else { return };
     let mut scores: Vec<usize> = words.iter().map(|word| score(word)).collect();
     scores.sort_unstable_by_key(|&score| Reverse(score));

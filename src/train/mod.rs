@@ -82,7 +82,9 @@ impl Trainer {
     /// Trains, and calls `progress` with the steps done and the steps in all.
     pub fn finish(self, mut progress: impl FnMut(usize, usize)) -> Result<Training> {
         if !SIZES.contains(&self.max_bytes) {
-            return Err(ErrorKind::InvalidArgument("a dictionary's size must be 1 KiB to 256 KiB").into());
+            return Err(
+                ErrorKind::InvalidArgument("a dictionary's size must be 1 KiB to 256 KiB").into()
+            );
         }
         let samples = self.reservoir.offered();
         if samples < MIN_SAMPLES {
@@ -117,6 +119,8 @@ impl Default for Trainer {
 
 impl fmt::Debug for Trainer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Trainer").field("samples", &self.reservoir.offered()).finish_non_exhaustive()
+        f.debug_struct("Trainer")
+            .field("samples", &self.reservoir.offered())
+            .finish_non_exhaustive()
     }
 }

@@ -40,7 +40,11 @@ impl Sample {
     }
 
     /// Encodes each value while `observer` watches.
-    pub(super) fn encode(&self, dictionary: &Dictionary, observer: &mut impl Observer) -> Result<()> {
+    pub(super) fn encode(
+        &self,
+        dictionary: &Dictionary,
+        observer: &mut impl Observer,
+    ) -> Result<()> {
         self.entries.iter().try_for_each(|(_, bytes)| {
             let value: Value = value::from_slice(bytes)?;
             value::encode_observed(&value, dictionary, &Limits::DEFAULT, observer, |_| Ok(()))
@@ -79,7 +83,9 @@ impl Reservoir {
             self.kept.insert(lot, sample);
         }
         self.offered += 1;
-        while (self.kept.len() > MAX_SAMPLES || self.bytes > MAX_BYTES) && let Some((lot, sample)) = self.kept.pop_last() {
+        while (self.kept.len() > MAX_SAMPLES || self.bytes > MAX_BYTES)
+            && let Some((lot, sample)) = self.kept.pop_last()
+        {
             self.cutoff = lot;
             self.bytes -= sample.bytes;
         }

@@ -18,6 +18,7 @@ pub(crate) trait Observer: SymbolObserver {
     fn string(&mut self, _text: &str) {}
     /// An object, with each value that a shape could fix.
     fn object<'a>(&mut self, _fields: impl Iterator<Item = Field<&'a str>>) {}
+    fn word(&mut self, _index: usize) {}
     fn shape(&mut self, _index: usize) {}
 }
 

@@ -21,8 +21,7 @@ const SAMPLE: usize = 24;
 /// Watches the encoder's choices. The trainer learns from them, and `()` ignores them.
 pub(crate) trait SymbolObserver {
     fn symbol(&mut self, _context: Context, _symbol: u8) {}
-    /// A dictionary word was used, alone or as a phrase.
-    fn word(&mut self, _index: usize) {}
+    fn phrase(&mut self, _index: usize) {}
     /// A range of `text` was written as one phrase, or as one run of plain characters.
     fn piece(&mut self, _text: &str, _range: Range<usize>) {}
     /// Whether earlier words may be repeated.
@@ -118,7 +117,7 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
     #[inline]
     fn phrase(&mut self, phrase: Phrase) -> usize {
         let (symbol, index, index_bits) = phrase.spelling();
-        self.observer.word(phrase.index.into());
+        self.observer.phrase(phrase.index.into());
         self.symbol(symbol);
         self.bits.put(index, index_bits);
         phrase.len.into()
