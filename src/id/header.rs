@@ -3,6 +3,7 @@
 use super::alphabets::{ASP_NET, BASE32_HEX, COOKIE, PHP};
 use super::shape::Shape;
 use crate::pack::{Alphabet, BASE32_UPPER, BASE64, BASE64_URL, HEX_LOWER, HEX_UPPER};
+use crate::varint;
 
 /// Set in the first header when a route follows the key.
 pub(super) const ROUTED: u8 = 0x80;
@@ -33,7 +34,7 @@ const BASE64_URL_LENGTHS: [u8; 67] = {
 };
 
 /// The last headers, for texts with more structure than an alphabet.
-pub(super) static SHAPED: [(&Alphabet, Shape); 5] = [
+pub(super) const SHAPED: [(&Alphabet, Shape); 5] = [
     (&BASE64_URL, Shape::Bytes(16)),
     (&BASE64_URL, Shape::Bytes(32)),
     (&HEX_LOWER, Shape::Uuid),
@@ -51,7 +52,7 @@ struct Tables {
     /// By alphabet and length. Length 0 has the header for any length.
     headers: [[u8; LONGEST_USUAL + 1]; ALPHABETS.len()],
     /// By character: a bit for each alphabet that has it.
-    members: [u16; 256],
+    members: [u32; 256],
 }
 
 static TABLES: Tables = {
@@ -73,7 +74,7 @@ static TABLES: Tables = {
         let mut character = 0;
         while character < 128 {
             tables.members[character as usize] +=
-                (alphabet.code(character).is_some() as u16) << row;
+                (alphabet.code(character).is_some() as u32) << row;
             character += 1;
         }
         row += 1;
@@ -93,15 +94,28 @@ pub(super) fn meaning(header: u8) -> (&'static Alphabet, Option<Shape>) {
     TABLES.meanings[usize::from(header & !ROUTED)]
 }
 
-/// One header for each alphabet that has every character of `text`, lowest first.
+/// Of the alphabets that have every character of `text`: the header that gives the shortest
+/// segment, or of equals the lowest, and that segment's length.
 #[inline]
-pub(super) fn plain_headers(text: &[u8]) -> impl Iterator<Item = u8> {
-    let mut rows =
-        text.iter().fold(u16::MAX, |rows, &byte| rows & TABLES.members[usize::from(byte)]);
-    let column = if text.len() <= LONGEST_USUAL { text.len() } else { 0 };
-    std::iter::from_fn(move || {
-        let headers = TABLES.headers.get(rows.trailing_zeros() as usize)?;
+pub(super) fn shortest_plain(text: &[u8]) -> Option<(u8, usize)> {
+    let common = |rows: u32, &byte: &u8| rows & TABLES.members[usize::from(byte)];
+    let (groups, rest) = text.as_chunks::<8>();
+    let mut rows = rest.iter().fold((1 << ALPHABETS.len()) - 1, common);
+    for group in groups {
+        rows = group.iter().fold(rows, common);
+    }
+
+    let mut best: Option<(u8, usize)> = None;
+    while rows != 0 {
+        let row = rows.trailing_zeros() as usize;
         rows &= rows - 1;
-        Some(headers[column])
-    })
+        let any_length = TABLES.headers[row][0];
+        let header = TABLES.headers[row].get(text.len()).copied().unwrap_or(any_length);
+        let count = if header == any_length { varint::len(text.len() as u64) } else { 0 };
+        let len = 1 + count + ALPHABETS[row].0.packed_len(text.len());
+        if best.is_none_or(|(_, shortest)| len < shortest) {
+            best = Some((header, len));
+        }
+    }
+    best
 }

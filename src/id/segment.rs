@@ -20,12 +20,7 @@ impl<'a> Draft<'a> {
     /// `None` if no alphabet has every character.
     #[inline(always)]
     pub(super) fn new(text: &'a [u8]) -> Option<Self> {
-        let drafts = header::plain_headers(text).map(|header| {
-            let (alphabet, shape) = header::meaning(header);
-            let count = shape.map_or(varint::len(text.len() as u64), |_| 0);
-            Self { text, header, room: 1 + count + alphabet.packed_len(text.len()) }
-        });
-        drafts.min_by_key(|draft| draft.room)
+        header::shortest_plain(text).map(|(header, room)| Self { text, header, room })
     }
 
     #[inline]
@@ -34,15 +29,14 @@ impl<'a> Draft<'a> {
     }
 
     /// Writes the shortest encoding, or of equals the one with the lowest header. Gives its length.
-    #[inline(always)]
     pub(super) fn write(&self, out: &mut [u8]) -> usize {
-        for (header, &(alphabet, shape)) in (FIRST_SHAPED..).zip(&SHAPED) {
+        for (index, &(alphabet, shape)) in SHAPED.iter().enumerate() {
             let len = 1 + shape.packed_len(alphabet);
             if shape.characters(alphabet) == self.text.len()
                 && len < self.room
                 && shape.pack(alphabet, self.text, &mut out[1..len]).is_ok()
             {
-                out[0] = header;
+                out[0] = FIRST_SHAPED + index as u8;
                 return len;
             }
         }

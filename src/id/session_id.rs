@@ -93,16 +93,14 @@ impl SessionId {
         if text.is_empty() {
             return Err(invalid("it is empty", 0));
         }
-        let draft = |part| {
-            Draft::new(part).ok_or_else(|| {
-                invalid("a character is not allowed in a cookie", COOKIE.leading_members(text))
-            })
-        };
-        let (mut key, mut route) = (draft(text)?, None);
+        let foreign =
+            || invalid("a character is not allowed in a cookie", COOKIE.leading_members(text));
+        let (mut key, mut route) = (Draft::new(text).ok_or_else(foreign)?, None);
         if key.may_hold(b'.')
             && let Some(dot) = (1..text.len() - 1).find(|&at| text[at] == b'.')
         {
-            (key, route) = (draft(&text[..dot])?, Some(draft(&text[dot + 1..])?));
+            key = Draft::new(&text[..dot]).ok_or_else(foreign)?;
+            route = Some(Draft::new(&text[dot + 1..]).ok_or_else(foreign)?);
         }
 
         let mut bytes: Packed = zeroed(key.room + route.as_ref().map_or(0, |route| route.room));

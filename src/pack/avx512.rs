@@ -64,10 +64,13 @@ pub(super) fn unpack(
     packed: &[u8],
     out: &mut [MaybeUninit<u8>],
 ) -> bool {
-    if out.len() <= BLOCK {
-        unpack_block(simd, alphabet, Width::of(alphabet), packed, out)
-    } else {
+    let width = Width::of(alphabet);
+    if out.len() > BLOCK {
         unpack_blocks(simd, alphabet, packed, out)
+    } else if alphabet.is_dense {
+        unpack_block::<true>(simd, alphabet, width, packed, out)
+    } else {
+        unpack_block::<false>(simd, alphabet, width, packed, out)
     }
 }
 
@@ -88,7 +91,7 @@ kernel!(
         let mut blocks = packed.chunks(8 * alphabet.bits());
         out.chunks_mut(BLOCK).all(|out| {
             let packed = blocks.next().unwrap_or_default();
-            unpack_block(simd, alphabet, Width::of(alphabet), packed, out)
+            unpack_block::<false>(simd, alphabet, Width::of(alphabet), packed, out)
         })
     }
 );
@@ -118,8 +121,9 @@ kernel!(
 );
 
 kernel!(
+    /// A `DENSE` alphabet needs only half the table, and no check.
     #[inline(always)]
-    fn unpack_block(
+    fn unpack_block<const DENSE: bool>(
         simd: Avx512,
         alphabet: &Alphabet,
         width: &Width,
@@ -130,11 +134,15 @@ kernel!(
         let offsets = _mm512_set1_epi64(i64::from_le_bytes(width.offsets));
         // A neighbour's bits stay above each code, which the repeating table of symbols forgives.
         let codes = _mm512_multishift_epi64_epi8(offsets, eights);
-        let chars = look_up(simd, &alphabet.symbols, codes, out.len());
+        let chars = if DENSE {
+            _mm512_permutexvar_epi8(codes, load(simd, &alphabet.symbols[..BLOCK]))
+        } else {
+            look_up(simd, &alphabet.symbols, codes, out.len())
+        };
 
         // SAFETY: the mask covers only bytes of `out`.
         unsafe { _mm512_mask_storeu_epi8(out.as_mut_ptr().cast(), mask(simd, out.len()), chars) };
-        _mm512_movepi8_mask(chars) == 0
+        DENSE || _mm512_movepi8_mask(chars) == 0
     }
 );
 

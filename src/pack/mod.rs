@@ -40,6 +40,8 @@ pub(crate) struct Alphabet {
     /// By code, repeated to the end, so that bits above a code do not matter.
     symbols: [u8; 128],
     bits: u8,
+    /// Every code has a symbol, and takes at most 6 bits.
+    is_dense: bool,
 }
 
 impl Alphabet {
@@ -49,7 +51,8 @@ impl Alphabet {
     }
 
     pub(crate) const fn checked(symbols: &[u8]) -> Option<Self> {
-        let mut alphabet = Self { codes: [ABSENT; 256], symbols: [ABSENT; 128], bits: 4 };
+        let is_dense = matches!(symbols.len(), 16 | 32 | 64);
+        let mut alphabet = Self { codes: [ABSENT; _], symbols: [ABSENT; _], bits: 4, is_dense };
         let mut code = 0;
         while code < symbols.len() {
             let symbol = symbols[code];
