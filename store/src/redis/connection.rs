@@ -1,0 +1,135 @@
+//! One pipelined connection, and what is known of its health.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use redis::aio::MultiplexedConnection;
+use redis::{AsyncConnectionConfig, Cmd, Pipeline, RedisConnectionInfo, RedisResult, Value};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::task::JoinHandle;
+use tokio::time::Instant;
+
+use super::url::{Address, Url};
+use crate::error::{Cause, Result};
+use crate::flow::lock;
+
+/// A connection that owes an answer and has been silent for this long gets no new work.
+const STALL: Duration = Duration::from_millis(500);
+
+/// For how long a reading of the server's clock is trusted.
+const CLOCK_LIFE: Duration = Duration::from_secs(60);
+
+/// Opens connections. The socket is ours, not the client's, so that a closed one is noticed before
+/// a write is sent into it.
+pub(super) struct Dialer {
+    #[cfg(feature = "redis-tls")]
+    tls: Option<super::tls::Tls>,
+}
+
+pub(super) struct Connection {
+    pipe: MultiplexedConnection,
+    driver: JoinHandle<()>,
+    silent_since: Mutex<Option<Instant>>,
+    clock: Mutex<Option<Reading>>,
+}
+
+/// The server's clock read at least `millis` at our `at`.
+#[derive(Clone, Copy)]
+struct Reading {
+    millis: u64,
+    at: Instant,
+}
+
+impl Dialer {
+    #[cfg(feature = "redis-tls")]
+    pub(super) fn new(url: &Url) -> Result<Self> {
+        Ok(Self { tls: url.tls.as_ref().map(super::tls::Tls::new).transpose()? })
+    }
+
+    #[cfg(not(feature = "redis-tls"))]
+    pub(super) fn new(url: &Url) -> Result<Self> {
+        match url.tls {
+            Some(_) => Err(crate::Error::Config("TLS needs the cargo feature `redis-tls`".into())),
+            None => Ok(Self {}),
+        }
+    }
+
+    pub(super) async fn dial(
+        &self,
+        address: &Address,
+        login: &RedisConnectionInfo,
+    ) -> Result<Connection, Cause> {
+        let stream = TcpStream::connect((address.host.as_str(), address.port)).await?;
+        stream.set_nodelay(true)?;
+        #[cfg(feature = "redis-tls")]
+        if let Some(tls) = &self.tls {
+            return Connection::over(tls.wrap(&address.host, stream).await?, login).await;
+        }
+        Connection::over(stream, login).await
+    }
+}
+
+impl Connection {
+    async fn over(
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        login: &RedisConnectionInfo,
+    ) -> Result<Self, Cause> {
+        let config = AsyncConnectionConfig::new().set_response_timeout(None);
+        let (pipe, driver) = MultiplexedConnection::new_with_config(login, stream, config).await?;
+        let (silent_since, clock) = Default::default();
+        let connection = Self { pipe, driver: tokio::spawn(driver), silent_since, clock };
+        // A server that accepts connections and answers nothing must not be trusted with a write.
+        connection.query::<()>(&redis::cmd("PING")).await?;
+        Ok(connection)
+    }
+
+    pub(super) fn is_usable(&self) -> bool {
+        !self.driver.is_finished()
+            && lock(&self.silent_since).is_none_or(|since| since.elapsed() < STALL)
+    }
+
+    /// The server's refusal is a [`Value::ServerError`]. An `Err` leaves the outcome unknown.
+    pub(super) async fn send(&self, command: &Cmd) -> RedisResult<Value> {
+        self.watch(self.pipe.clone().send_packed_command(command)).await
+    }
+
+    /// Like [`send`](Self::send), for a slot that the server is importing.
+    pub(super) async fn send_asking(&self, command: Cmd) -> RedisResult<Value> {
+        let mut both = Pipeline::new();
+        both.cmd("ASKING").add_command(command);
+        let mut answers = self.watch(self.pipe.clone().send_packed_commands(&both, 0, 2)).await?;
+        Ok(answers.pop().unwrap_or_default())
+    }
+
+    pub(super) async fn query<T: redis::FromRedisValue>(&self, command: &Cmd) -> RedisResult<T> {
+        Ok(redis::from_redis_value(self.send(command).await?.extract_error()?)?)
+    }
+
+    /// A time on the server's clock, in milliseconds, that comes no later than our `deadline`.
+    pub(super) async fn server_time_at(&self, deadline: Instant) -> RedisResult<u64> {
+        let known = lock(&self.clock).filter(|reading| reading.at.elapsed() < CLOCK_LIFE);
+        let reading = match known {
+            Some(reading) => reading,
+            None => {
+                let (seconds, micros): (u64, u64) = self.query(&redis::cmd("TIME")).await?;
+                let millis = seconds.saturating_mul(1000).saturating_add(micros / 1000);
+                *lock(&self.clock).insert(Reading { millis, at: Instant::now() })
+            }
+        };
+        Ok(reading.millis.saturating_add((deadline - reading.at).as_millis() as u64))
+    }
+
+    async fn watch<T>(&self, exchange: impl Future<Output = T>) -> T {
+        lock(&self.silent_since).get_or_insert_with(Instant::now);
+        let answer = exchange.await;
+        *lock(&self.silent_since) = None;
+        answer
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.driver.abort();
+    }
+}

@@ -1,0 +1,112 @@
+//! One server, and this process's connections to it.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use redis::{RedisConnectionInfo, Value};
+use tokio::time::{Instant, timeout};
+
+use super::connection::{Connection, Dialer};
+use super::url::Address;
+use crate::error::Cause;
+use crate::flow::lock;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// For how long a failure to connect answers for everyone who asks.
+const REDIAL_PAUSE: Duration = Duration::from_millis(50);
+
+/// How long a logout waits for a replica. It is short of the time after which a connection counts
+/// as stalled.
+const REPLICA_WAIT_MILLIS: u64 = 400;
+
+/// After a replica has failed to confirm, logouts do not wait for this long, so that they cannot
+/// pile up behind each other.
+const REPLICA_REST: Duration = Duration::from_secs(2);
+
+/// Which of a node's connections to use. Each is opened when it is first needed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lane {
+    Main,
+    /// Large sessions, which small ones must not wait behind.
+    Bulk,
+    /// Deletes, because `WAIT` holds up its whole connection.
+    Logout,
+}
+
+pub(super) struct Node {
+    pub(super) address: Address,
+    login: RedisConnectionInfo,
+    dialer: Arc<Dialer>,
+    lanes: [Slot; 3],
+    replica_failed_at: tokio::sync::Mutex<Option<Instant>>,
+}
+
+#[derive(Default)]
+struct Slot {
+    connection: Mutex<Option<Arc<Connection>>>,
+    /// Held while dialling. It keeps the last failure.
+    dialling: tokio::sync::Mutex<Option<(Instant, String)>>,
+}
+
+impl Slot {
+    fn usable(&self) -> Option<Arc<Connection>> {
+        lock(&self.connection).clone().filter(|connection| connection.is_usable())
+    }
+}
+
+impl Node {
+    pub(super) fn new(address: Address, login: &RedisConnectionInfo, dialer: &Arc<Dialer>) -> Self {
+        let (lanes, replica_failed_at) = Default::default();
+        Self { address, login: login.clone(), dialer: Arc::clone(dialer), lanes, replica_failed_at }
+    }
+
+    pub(super) async fn connection(&self, lane: Lane) -> Result<Arc<Connection>, Cause> {
+        let slot = &self.lanes[lane as usize];
+        if let Some(connection) = slot.usable() {
+            return Ok(connection);
+        }
+        let dialled = timeout(CONNECT_TIMEOUT, Box::pin(self.dial(slot))).await;
+        dialled
+            .unwrap_or_else(|_| Err("no answer".into()))
+            .map_err(|reason| format!("cannot connect to {}: {reason}", self.address).into())
+    }
+
+    async fn dial(&self, slot: &Slot) -> Result<Arc<Connection>, String> {
+        let mut failure = slot.dialling.lock().await;
+        if let Some(connection) = slot.usable() {
+            return Ok(connection);
+        }
+        if let Some((_, reason)) = failure.as_ref().filter(|(at, _)| at.elapsed() < REDIAL_PAUSE) {
+            return Err(reason.clone());
+        }
+        tracing::debug!(address = %self.address, "connecting");
+        match self.dialer.dial(&self.address, &self.login).await {
+            Ok(connection) => Ok(Arc::clone(lock(&slot.connection).insert(connection.into()))),
+            Err(cause) => Err(failure.insert((Instant::now(), cause.to_string())).1.clone()),
+        }
+    }
+
+    /// Gives the connection no more work. It closes when its last user is done.
+    pub(super) fn retire(&self, lane: Lane, connection: &Arc<Connection>) {
+        lock(&self.lanes[lane as usize].connection).take_if(|open| Arc::ptr_eq(open, connection));
+    }
+
+    /// Waits until a replica has what `connection` wrote, if the server has a replica.
+    pub(super) async fn await_replica(&self, connection: &Connection) -> Result<(), Cause> {
+        let (_, _, replicas): (Value, Value, Vec<Value>) =
+            connection.query(&redis::cmd("ROLE")).await?;
+        if replicas.is_empty() {
+            return Ok(());
+        }
+        let mut failed_at = self.replica_failed_at.lock().await;
+        if failed_at.is_none_or(|at| at.elapsed() > REPLICA_REST) {
+            let mut wait = redis::cmd("WAIT");
+            if connection.query::<u32>(wait.arg(1).arg(REPLICA_WAIT_MILLIS)).await? > 0 {
+                return Ok(());
+            }
+            *failed_at = Some(Instant::now());
+        }
+        Err("its replicas are behind".into())
+    }
+}

@@ -1,0 +1,200 @@
+//! Which server has a key: the only one, the primary that the sentinels name, or a slot's owner.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use redis::Value;
+use tokio::time::{sleep, timeout};
+
+use super::connection::Dialer;
+use super::node::{Lane, Node};
+use super::url::{Address, Url};
+use crate::error::{Cause, Error, Result};
+use crate::flow::lock;
+
+const SLOTS: u16 = 16384;
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// The least time between two refreshes.
+const REFRESH_PAUSE: Duration = Duration::from_millis(100);
+
+/// A primary that the sentinels have replaced goes on accepting writes for several seconds, and
+/// then loses them. Only asking reveals it.
+const SENTINEL_POLL: Duration = Duration::from_millis(250);
+
+/// The first slot of a range, and its primary.
+type Owner = (u16, Address);
+
+pub(super) struct Routes {
+    url: Url,
+    dialer: Arc<Dialer>,
+    /// The URL's hosts: sentinels, or servers.
+    seeds: Vec<Arc<Node>>,
+    table: Mutex<Table>,
+    /// Held during a refresh. It counts failed questions, so that the next goes to another node.
+    refreshing: Arc<tokio::sync::Mutex<usize>>,
+}
+
+#[derive(Default)]
+struct Table {
+    /// Each range's first slot and primary, in order.
+    ranges: Vec<(u16, Arc<Node>)>,
+    nodes: HashMap<Address, Arc<Node>>,
+    /// One plain server, about which there is nothing to learn.
+    is_fixed: bool,
+}
+
+impl Routes {
+    pub(super) async fn discover(url: Url) -> Result<Arc<Self>> {
+        let dialer = Arc::new(Dialer::new(&url)?);
+        let login = url.sentinel.as_ref().map_or(&url.login, |sentinel| &sentinel.login);
+        let seed = |host: &Address| Arc::new(Node::new(host.clone(), login, &dialer));
+        let seeds: Vec<_> = url.hosts.iter().map(seed).collect();
+        let mut table = Table::default();
+        if url.sentinel.is_none() {
+            table.nodes.extend(seeds.iter().map(|node| (node.address.clone(), Arc::clone(node))));
+        }
+        let refreshing = Arc::default();
+        let routes = Arc::new(Self { url, dialer, seeds, table: table.into(), refreshing });
+        routes.refresh(&mut 0).await.map_err(Error::Unavailable)?;
+        if routes.url.sentinel.is_some() {
+            routes.owner(&[]).connection(Lane::Main).await.map_err(Error::Unavailable)?;
+            tokio::spawn(poll_sentinels(Arc::downgrade(&routes)));
+        }
+        Ok(routes)
+    }
+
+    pub(super) fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// The best guess. A cluster node redirects a wrong one.
+    pub(super) fn owner(&self, key: &[u8]) -> Arc<Node> {
+        let table = lock(&self.table);
+        let slot = if table.ranges.len() > 1 { slot(key) } else { 0 };
+        let after = table.ranges.partition_point(|&(first, _)| first <= slot);
+        Arc::clone(&table.ranges[after.saturating_sub(1)].1)
+    }
+
+    pub(super) fn node(&self, address: Address) -> Arc<Node> {
+        self.node_in(&mut lock(&self.table), address)
+    }
+
+    /// Starts a refresh unless one is under way. No request waits for it.
+    pub(super) fn refresh_soon(self: &Arc<Self>) {
+        if lock(&self.table).is_fixed {
+            return;
+        }
+        let Ok(mut failures) = Arc::clone(&self.refreshing).try_lock_owned() else { return };
+        let routes = Arc::clone(self);
+        tokio::spawn(async move {
+            if let Err(error) = routes.refresh(&mut failures).await {
+                tracing::warn!(%error, "cannot learn which Redis servers are primaries");
+                sleep(ANSWER_TIMEOUT).await;
+            }
+            sleep(REFRESH_PAUSE).await;
+        });
+    }
+
+    async fn refresh(&self, failures: &mut usize) -> Result<(), Cause> {
+        let mut informants = self.seeds.clone();
+        if self.url.sentinel.is_none() {
+            let table = lock(&self.table);
+            let others = table.nodes.values().filter(|it| !self.url.hosts.contains(&it.address));
+            informants.extend(others.cloned());
+        }
+        let mut fault = Cause::from("no server to ask");
+        for _ in &informants {
+            let informant = &informants[*failures % informants.len()];
+            match self.ask(informant).await {
+                Ok(owners) => {
+                    self.adopt(owners);
+                    return Ok(());
+                }
+                Err(cause) => fault = cause,
+            }
+            *failures += 1;
+        }
+        Err(fault)
+    }
+
+    /// Answers at least one owner.
+    async fn ask(&self, informant: &Node) -> Result<Vec<Owner>, Cause> {
+        let (address, connection) = (&informant.address, informant.connection(Lane::Main).await?);
+        if let Some(sentinel) = &self.url.sentinel {
+            let mut question = redis::cmd("SENTINEL");
+            question.arg("GET-MASTER-ADDR-BY-NAME").arg(&sentinel.service);
+            let answer: Option<(String, u16)> =
+                timeout(ANSWER_TIMEOUT, connection.query(&question)).await??;
+            let (host, port) = answer.ok_or("the sentinel watches no primary of that name")?;
+            return Ok(vec![(0, address.neighbour(&host, port))]);
+        }
+        let mut question = redis::cmd("CLUSTER");
+        let answer = timeout(ANSWER_TIMEOUT, connection.send(question.arg("SLOTS"))).await??;
+        let mut table = lock(&self.table);
+        match answer {
+            Value::ServerError(_) if self.seeds.len() == 1 && table.ranges.is_empty() => {
+                table.is_fixed = true;
+                Ok(vec![(0, address.clone())])
+            }
+            Value::Array(ranges) if !ranges.is_empty() => {
+                let owners = ranges.iter().map(|range| read_owner(range, address));
+                Ok(owners.collect::<Option<_>>().ok_or("CLUSTER SLOTS has an unknown form")?)
+            }
+            _ => Err(format!("{address} is not part of a working cluster").into()),
+        }
+    }
+
+    fn adopt(&self, mut owners: Vec<Owner>) {
+        owners.sort_by_key(|&(first, _)| first);
+        let mut table = lock(&self.table);
+        let ranges: Vec<_> =
+            owners.into_iter().map(|(first, at)| (first, self.node_in(&mut table, at))).collect();
+        table.nodes = ranges.iter().map(|(_, it)| (it.address.clone(), Arc::clone(it))).collect();
+        table.ranges = ranges;
+    }
+
+    fn node_in(&self, table: &mut Table, address: Address) -> Arc<Node> {
+        let new = |address: &Address| Node::new(address.clone(), &self.url.login, &self.dialer);
+        Arc::clone(table.nodes.entry(address).or_insert_with_key(|address| new(address).into()))
+    }
+}
+
+async fn poll_sentinels(routes: Weak<Routes>) {
+    while routes.upgrade().inspect(Routes::refresh_soon).is_some() {
+        sleep(SENTINEL_POLL).await;
+    }
+}
+
+/// One row of `CLUSTER SLOTS`: the first slot, the last, the primary, then replicas.
+fn read_owner(range: &Value, informant: &Address) -> Option<Owner> {
+    let [first, _, primary, ..] = range.as_sequence()? else { return None };
+    let [host, port, ..] = primary.as_sequence()? else { return None };
+    let host: Option<String> = redis::from_redis_value_ref(host).ok()?;
+    let port = redis::from_redis_value_ref(port).ok()?;
+    let address = informant.neighbour(&host.unwrap_or_default(), port);
+    Some((redis::from_redis_value_ref(first).ok()?, address))
+}
+
+/// A packed id can hold braces, and a cluster then hashes only what is between them.
+fn slot(key: &[u8]) -> u16 {
+    let tag = key.iter().position(|&byte| byte == b'{').and_then(|open| {
+        let rest = &key[open + 1..];
+        rest.iter().position(|&byte| byte == b'}').filter(|&len| len > 0).map(|len| &rest[..len])
+    });
+    crc16::State::<crc16::XMODEM>::calculate(tag.unwrap_or(key)) % SLOTS
+}
+
+#[cfg(test)]
+mod tests {
+    use super::slot;
+
+    #[test]
+    fn slots_follow_the_cluster_specification() {
+        assert_eq!(slot(b"123456789"), 0x31C3);
+        assert_eq!(slot(b"a{tag}b{c}"), slot(b"tag"));
+        assert_eq!(slot(b"a{{tag}}"), slot(b"{tag"));
+        assert_ne!(slot(b"a{}{tag}"), slot(b"tag"));
+    }
+}

@@ -1,0 +1,50 @@
+//! The Lua scripts. Each touches one key.
+
+use crate::config::Config;
+use crate::flow::LARGE;
+
+pub(super) struct Script {
+    pub(super) source: String,
+    pub(super) hash: String,
+}
+
+/// The usual settings are written into the scripts, so that no request has to carry them.
+pub(super) struct Scripts {
+    pub(super) load: Script,
+    pub(super) patch: Script,
+    pub(super) delete: Script,
+    pub(super) touch_interval: u128,
+    pub(super) max_bytes: usize,
+}
+
+impl Scripts {
+    pub(super) fn new(config: &Config) -> Self {
+        // With a `#!` line a replica refuses a script outright, so no load sees a stale session.
+        const STRICT: &str = "#!lua";
+        const EVEN_WHEN_FULL: &str = "#!lua flags=allow-oom";
+        const RECORD: &str = include_str!("lua/record.lua");
+
+        let touch_interval = config.touch_interval.as_millis();
+        let max_bytes = config.codec.limits().encoded_bytes;
+        let load = format!("local LARGE, TOUCH_INTERVAL = {LARGE}, {touch_interval}");
+        let patch = format!("local MAX_BYTES = {max_bytes}");
+        Self {
+            load: Script::new(&[EVEN_WHEN_FULL, &load, RECORD, include_str!("lua/load.lua")]),
+            patch: Script::new(&[STRICT, &patch, RECORD, include_str!("lua/patch.lua")]),
+            delete: Script::new(&[EVEN_WHEN_FULL, include_str!("lua/delete.lua")]),
+            touch_interval,
+            max_bytes,
+        }
+    }
+}
+
+impl Script {
+    fn new(parts: &[&str]) -> Self {
+        let source = parts.join("\n");
+        Self { hash: sha1_hex(source.as_bytes()), source }
+    }
+}
+
+pub(super) fn sha1_hex(bytes: &[u8]) -> String {
+    sha1_smol::Sha1::from(bytes).digest().to_string()
+}

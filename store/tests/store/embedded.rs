@@ -1,0 +1,133 @@
+//! The embedded back end when it is full, and what holds for any store.
+
+use std::time::Duration;
+
+use sesspack::SessionId;
+use sesspack_store::{Config, Error, Outcome, Store};
+
+use crate::support::{connect, create, create_id, open, padding};
+
+/// Three of these fit in the store, and four do not.
+const THIRD: usize = 10_000;
+
+async fn small_store() -> Store {
+    connect("memory?max_bytes=35000").await
+}
+
+async fn live<const N: usize>(store: &Store, ids: [&SessionId; N]) -> [bool; N] {
+    let mut found = [false; N];
+    for (id, found) in ids.into_iter().zip(&mut found) {
+        *found = store.load(id).await.unwrap().is_some();
+    }
+    found
+}
+
+#[tokio::test]
+async fn the_least_recently_used_session_goes_first() {
+    let store = small_store().await;
+    let (a, b) = (create_id(&store, THIRD).await, create_id(&store, THIRD).await);
+    let c = create_id(&store, THIRD).await;
+    open(&store, &a).await;
+    create_id(&store, THIRD).await;
+    assert_eq!(live(&store, [&a, &b, &c]).await, [true, false, true]);
+    assert_eq!(store.stats().evictions, 1);
+}
+
+#[tokio::test]
+async fn an_expired_session_goes_before_a_live_one() {
+    let store = small_store().await;
+    let (a, b) = (create_id(&store, THIRD).await, create_id(&store, THIRD).await);
+    let brief = Config::new().with_idle_timeout(Some(Duration::from_secs(1)));
+    create_id(&store.with_config(brief), THIRD).await;
+    tokio::time::sleep(Duration::from_millis(1200)).await;
+    create_id(&store, THIRD).await;
+    assert_eq!(live(&store, [&a, &b]).await, [true, true]);
+    assert_eq!((store.stats().evictions, store.stats().expirations), (0, 1));
+}
+
+#[tokio::test]
+async fn a_session_in_use_is_never_dropped() {
+    let store = small_store().await;
+    let mut held = Vec::new();
+    for _ in 0..3 {
+        held.push(create(&store, THIRD).await.unwrap());
+    }
+    assert!(matches!(create(&store, THIRD).await, Err(Error::Busy(_))));
+    held[0].insert("more", &padding(THIRD)).unwrap();
+    assert!(matches!(held[0].commit().await, Err(Error::Busy(_))));
+    assert_eq!(store.stats().refusals, 2);
+
+    let freed = held.pop().unwrap().id().unwrap().clone();
+    assert_eq!(held[0].commit().await.unwrap(), Outcome::Updated);
+    assert_eq!(live(&store, [held[1].id().unwrap(), &freed]).await, [true, false]);
+}
+
+#[tokio::test]
+async fn a_session_that_can_never_fit_evicts_nothing() {
+    let store = small_store().await;
+    let id = create_id(&store, THIRD).await;
+    assert!(matches!(create(&store, 4 * THIRD).await, Err(Error::Busy(_))));
+    assert_eq!(live(&store, [&id]).await, [true]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn churn_from_many_tasks_leaks_no_room() {
+    let store = small_store().await;
+    let churn = async |store: Store| {
+        for size in 0..300 {
+            let mut session = create(&store, size).await.unwrap();
+            session.insert("padding", &padding(300 - size)).unwrap();
+            session.rotate().unwrap();
+            assert_eq!(session.commit().await.unwrap(), Outcome::Rotated);
+            if size % 3 == 0 {
+                assert!(session.delete().await.unwrap());
+            }
+        }
+    };
+    (0..4).map(|_| churn(store.clone())).collect::<tokio::task::JoinSet<()>>().join_all().await;
+    create(&store, 34_500).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_bad_cookie_gets_a_new_id() {
+    let store = connect("memory").await;
+    for cookie in ["", "!", "\u{0}", "chosen-by-the-client", &"a".repeat(100_000)] {
+        let mut session = store.load_or_new(Some(cookie)).await.unwrap();
+        assert_eq!(session.commit().await.unwrap(), Outcome::Unchanged);
+        session.insert("user", &7).unwrap();
+        assert_eq!(session.commit().await.unwrap(), Outcome::Created);
+        assert_ne!(session.id().unwrap().to_string(), cookie);
+    }
+}
+
+#[tokio::test]
+async fn a_logout_then_a_write_starts_an_unrelated_session() {
+    let store = connect("memory").await;
+    let mut session = create(&store, 10).await.unwrap();
+    let old = session.id().unwrap().clone();
+    assert!(session.delete().await.unwrap());
+    session.insert("flash", "Goodbye").unwrap();
+    assert_eq!(session.commit().await.unwrap(), Outcome::Created);
+    assert_ne!(session.id(), Some(&old));
+    assert_eq!(open(&store, session.id().unwrap()).await.attributes().len(), 1);
+}
+
+#[tokio::test]
+async fn debug_shows_no_secret() {
+    let mut session = create(&connect("memory").await, 1).await.unwrap();
+    session.insert("token", "hunter2").unwrap();
+    let shown = format!("{session:?}");
+    assert!(!shown.contains("hunter2") && !shown.contains(&session.id().unwrap().to_string()));
+}
+
+#[tokio::test]
+async fn bad_settings_are_refused_and_not_quoted() {
+    for url in ["", "postgres://u:hunter2@h", "memory?max_bytes=0", "memory?hunter2", "memory:x"] {
+        let error = Store::connect(url, Config::new()).await.unwrap_err();
+        assert!(matches!(&error, Error::Config(text) if !text.contains("hunter2")), "{url}");
+    }
+    let endless = Config::new().with_idle_timeout(Some(Duration::MAX));
+    for config in [endless, Config::new().with_deadline(Duration::ZERO)] {
+        assert!(matches!(Store::connect("memory", config).await, Err(Error::Config(_))));
+    }
+}

@@ -1,0 +1,134 @@
+//! Order, deadlines and the limit on bytes in flight, over a back end whose writes can be held up.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use sesspack::SessionId;
+use sesspack_store::backend::{
+    Backend, Call, Found, Lease, Loaded, Memory, Record, Update, async_trait,
+};
+use sesspack_store::{Config, Error, Outcome, Result, Store};
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep};
+
+use crate::support::{count, create_id, open, padding, set_count};
+
+const SECOND: Duration = Duration::from_secs(1);
+const STUCK: Duration = Duration::from_hours(1);
+
+/// How long each session's next patch takes.
+type Delays = Arc<Mutex<HashMap<SessionId, Duration>>>;
+
+#[derive(Debug)]
+struct Slow(Memory, Delays);
+
+#[async_trait]
+impl Backend for Slow {
+    async fn create(&self, id: &SessionId, new: &Record, call: Call<'_>) -> Result<Option<Lease>> {
+        self.0.create(id, new, call).await
+    }
+
+    async fn load(&self, id: &SessionId, max_bytes: usize, call: Call<'_>) -> Result<Found> {
+        self.0.load(id, max_bytes, call).await
+    }
+
+    async fn patch(&self, id: &SessionId, update: Update<'_>, call: Call<'_>) -> Result<bool> {
+        let delay = self.1.lock().unwrap().remove(id);
+        if let Some(delay) = delay {
+            sleep(delay).await;
+        }
+        self.0.patch(id, update, call).await
+    }
+
+    async fn delete(&self, id: &SessionId, was: Option<&Loaded>, call: Call<'_>) -> Result<bool> {
+        self.0.delete(id, was, call).await
+    }
+}
+
+struct Rig(Store, Delays);
+
+impl Rig {
+    fn new(config: Config) -> Self {
+        let delays = Delays::default();
+        Self(Store::new(Slow(Memory::default(), Arc::clone(&delays)), config), delays)
+    }
+
+    /// Starts a write of `count` 1 and about `bytes` to a new session, which will take `delay`.
+    async fn begin(
+        &self,
+        bytes: usize,
+        delay: Duration,
+    ) -> (SessionId, JoinHandle<Result<Outcome>>) {
+        let id = create_id(&self.0, 0).await;
+        let mut session = open(&self.0, &id).await;
+        session.insert("padding", &padding(bytes)).unwrap();
+        self.1.lock().unwrap().insert(id.clone(), delay);
+        let write = tokio::spawn(async move { set_count(&mut session, 1).await });
+        tokio::task::yield_now().await;
+        (id, write)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_write_overtakes_a_slow_one_even_if_its_request_is_cancelled() {
+    let rig = Rig::new(Config::new());
+    let (id, slow) = rig.begin(0, SECOND).await;
+    slow.abort();
+    let start = Instant::now();
+    set_count(&mut open(&rig.0, &id).await, 2).await.unwrap();
+    assert_eq!(start.elapsed(), SECOND);
+    assert_eq!((count(&rig.0, &id).await, rig.0.stats().writes), (Some(2), 3));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stuck_write_holds_up_only_its_session_and_ends_at_the_deadline() {
+    let rig = Rig::new(Config::new());
+    let start = Instant::now();
+    let (id, stuck) = rig.begin(0, STUCK).await;
+    rig.begin(0, Duration::ZERO).await.1.await.unwrap().unwrap();
+    assert_eq!(start.elapsed(), Duration::ZERO);
+
+    assert!(matches!(set_count(&mut open(&rig.0, &id).await, 2).await, Err(Error::Busy(_))));
+    assert!(matches!(stuck.await.unwrap(), Err(Error::OutcomeUnknown(_))));
+    assert!(start.elapsed() < 6 * SECOND);
+    assert_eq!((rig.0.stats().refusals, rig.0.stats().unknown_outcomes), (1, 1));
+    assert_eq!(set_count(&mut open(&rig.0, &id).await, 3).await.unwrap(), Outcome::Updated);
+}
+
+#[tokio::test(start_paused = true)]
+async fn large_sessions_queue_for_slots_and_small_ones_pass_them() {
+    let rig = Rig::new(Config::new().with_large_slots(2).with_bytes_in_flight(1 << 20));
+    let start = Instant::now();
+    let mut large = Vec::new();
+    for _ in 0..6 {
+        large.push(rig.begin(200_000, 3 * SECOND).await.1);
+    }
+    rig.begin(60_000, Duration::ZERO).await.1.await.unwrap().unwrap();
+    assert_eq!(start.elapsed(), Duration::ZERO);
+
+    let mut outcomes = Vec::new();
+    for write in large {
+        outcomes.push(match write.await.unwrap() {
+            Ok(_) => "written",
+            Err(Error::Busy(_)) => "busy",
+            Err(_) => "unknown",
+        });
+    }
+    assert_eq!(outcomes, ["written", "written", "unknown", "unknown", "busy", "busy"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_limit_counts_bytes() {
+    let rig = Rig::new(Config::new().with_bytes_in_flight(400_000));
+    let start = Instant::now();
+    for _ in 0..100 {
+        rig.begin(100, SECOND).await;
+    }
+    for _ in 0..3 {
+        rig.begin(60_000, SECOND).await;
+    }
+    assert_eq!(start.elapsed(), Duration::ZERO);
+    rig.begin(60_000, Duration::ZERO).await.1.await.unwrap().unwrap();
+    assert_eq!(start.elapsed(), SECOND);
+}
