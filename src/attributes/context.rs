@@ -166,3 +166,42 @@ impl Context {
         Arc::make_mut(self.settings.get_or_insert_default())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::dictionary::built_in;
+    use crate::dictionary::content::Content;
+    use crate::{Codec, Dictionary, ErrorKind};
+
+    /// Public calls take an id from a hash, so they cannot make two dictionaries share one.
+    fn with_id_seven(word: &str) -> Dictionary {
+        let lengths = built_in::content().lengths;
+        let content = Content { words: vec![word.to_owned()], shapes: Vec::new(), lengths };
+        Dictionary::extending_built_in(7.into(), word.into(), &content).unwrap()
+    }
+
+    #[test]
+    fn two_dictionaries_with_one_id_are_never_mixed_up() {
+        let [one, other] = ["first word", "second word"].map(|word| {
+            let mut attributes = Codec::new().with_dictionary(with_id_seven(word)).attributes();
+            attributes.insert(word, word).unwrap();
+            attributes
+        });
+        assert_eq!(one.to_bytes(), other.to_bytes());
+        assert_ne!(one, other);
+
+        let both = Codec::new()
+            .with_dictionary(with_id_seven("first word"))
+            .also_reading(with_id_seven("second word"));
+        let errors = [
+            one.clone().apply(&other.patch()).unwrap_err(),
+            both.attributes_from_bytes(one.to_bytes()).unwrap_err(),
+            both.attributes().insert("name", &1).unwrap_err(),
+            both.attributes().insert_bytes("name", &[1]).unwrap_err(),
+            both.to_vec(&1).unwrap_err(),
+        ];
+        for error in errors {
+            assert_eq!(error.kind(), &ErrorKind::AmbiguousDictionary(7.into()));
+        }
+    }
+}

@@ -12,7 +12,7 @@ const LONG: u8 = 0xff;
 const LONG_FROM: usize = 128;
 
 /// Reads a frame and returns the value inside it.
-#[inline]
+#[inline(always)]
 pub(super) fn read<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
     if input.peek()? < SHORT {
         return input.take(1);

@@ -50,7 +50,7 @@ use crate::wire::{self, Cursor};
 ///
 /// Two maps are equal when they hold equal values under the same names, whatever their order,
 /// bytes or dictionaries. `Debug` shows no name and no value.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Attributes {
     context: Context,
     table: Table,
@@ -63,7 +63,7 @@ impl Attributes {
     /// [`Codec`](crate::Codec) makes maps with others.
     #[inline]
     pub fn new() -> Self {
-        Self::default()
+        Self::empty(Context::DEFAULT)
     }
 
     /// Opens an encoded map without copying it. This checks the framing and the names. A value is
@@ -75,17 +75,24 @@ impl Attributes {
 
     #[inline]
     pub(crate) fn empty(context: Context) -> Self {
-        Self { context, table: Table::default(), required: BTreeSet::new() }
+        Self { context, table: Table::new(), required: BTreeSet::new() }
     }
 
+    /// The map is filled where the caller will keep it, because moving it costs as much as a lookup.
+    #[inline(always)]
     pub(crate) fn read(context: &Context, bytes: Bytes) -> Result<Self> {
+        let mut map = Self::new();
+        map.load(context, bytes)?;
+        Ok(map)
+    }
+
+    fn load(&mut self, context: &Context, bytes: Bytes) -> Result<()> {
         context.limits().check(Limit::EncodedBytes, bytes.len())?;
         let mut input = Cursor::new(&bytes);
         let header = Header::read(&mut input)?;
         let start = input.position();
-        let mut map = Self::empty(context.reading(header.dictionary)?);
-        map.table.load(bytes, start, header.count, map.context.dictionary())?;
-        Ok(map)
+        self.context = context.reading(header.dictionary)?;
+        self.table.load(bytes, start, header.count, self.context.dictionary())
     }
 
     pub(crate) fn from_entries(
@@ -109,6 +116,7 @@ impl Attributes {
     }
 
     /// The encoding. A map that was not edited shares the bytes that it was opened from.
+    #[inline]
     pub fn to_bytes(&self) -> Bytes {
         if let Some(loaded) = self.table.unedited() {
             return loaded.clone();
@@ -183,7 +191,8 @@ impl Attributes {
 
     /// Sets an attribute to a value that is already encoded with this map's dictionary, by
     /// [`get_bytes`](Self::get_bytes) or [`Codec::to_vec`](crate::Codec::to_vec). Bytes that could
-    /// not be read back are refused.
+    /// not be read back are refused. To copy between maps whose dictionaries may differ, use
+    /// [`get`](Self::get) with a [`Value`] instead.
     pub fn insert_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         self.context.check_unambiguous()?;
         let (dictionary, value) = split_value_prefix(bytes)?;
@@ -239,6 +248,12 @@ fn set(table: &mut Table, context: &Context, name: &str, value: &[u8]) -> Result
     context.limits().check(Limit::EncodedBytes, kept.saturating_add(entry_len(name, value)))?;
     table.set(position, name, value);
     Ok(())
+}
+
+impl Default for Attributes {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl PartialEq for Attributes {

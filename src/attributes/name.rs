@@ -28,7 +28,7 @@ pub(super) type Scratch = [u8; MAX_SIX_BIT];
 pub(super) const SCRATCH: Scratch = [0; MAX_SIX_BIT];
 
 /// An encoded name. A long raw name's varint is left out, because `body` implies it.
-#[derive(Clone, Copy, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Name<'a> {
     pub(super) lead: u8,
     pub(super) body: &'a [u8],
@@ -63,60 +63,68 @@ impl<'a> Name<'a> {
     }
 
     /// Reads a name, and refuses any but the one encoding of its text.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(input: &mut Cursor<'a>, dictionary: &Dictionary) -> Result<Self> {
-        let name = Self::read_unchecked(input)?;
-        let mut scratch = SCRATCH;
-        let Some(text) = name.text_in(dictionary, &mut scratch) else {
-            return Err(input.malformed("a name is no word of the dictionary and no valid text"));
-        };
-        let is_first_form = match name.lead {
-            ..FIVE_BIT => true,
-            FIVE_BIT..SIX_BIT => dictionary.find_word(text).is_none(),
-            _ => Name::new(text, dictionary, &mut { SCRATCH }).lead == name.lead,
-        };
-        if is_first_form { Ok(name) } else { Err(input.malformed("a name is in the wrong form")) }
-    }
-
-    /// Reads a name from bytes that [`Name::read`] has passed.
-    #[inline]
-    pub(super) fn read_unchecked(input: &mut Cursor<'a>) -> Result<Self> {
         let lead = input.byte()?;
         let len = match lead {
-            ..LONG_WORD => 0,
-            LONG_WORD..FIVE_BIT => 1,
+            ..FIVE_BIT => usize::from(lead >= LONG_WORD),
             FIVE_BIT..SIX_BIT => IDENTIFIER.packed_len(usize::from(lead - FIVE_BIT) + 1),
             SIX_BIT..SHORT_RAW => BASE64_URL.packed_len(usize::from(lead - SIX_BIT) + 1),
             SHORT_RAW..LONG_RAW => usize::from(lead - SHORT_RAW),
             LONG_RAW => varint::read_usize(input)?.saturating_add(LONG_RAW_FROM),
         };
-        Ok(Self { lead, body: input.take(len)? })
+        let name = Self { lead, body: input.take(len)? };
+        if name.word().is_none_or(|word| dictionary.word_span(word).is_none()) {
+            name.check_spelling(dictionary).map_err(|fault| input.malformed(fault))?;
+        }
+        Ok(name)
+    }
+
+    #[inline(never)]
+    fn check_spelling(self, dictionary: &Dictionary) -> Result<(), &'static str> {
+        let mut scratch = SCRATCH;
+        let text = self.raw().or_else(|| self.unpacked(&mut scratch));
+        let text = text.ok_or("a name is no word of the dictionary and no valid text")?;
+        let has_earlier_form = dictionary.find_word(text).is_some()
+            || match self.lead {
+                ..SIX_BIT => false,
+                SIX_BIT..SHORT_RAW => fits(text, &IDENTIFIER, MAX_FIVE_BIT),
+                SHORT_RAW.. => {
+                    fits(text, &IDENTIFIER, MAX_FIVE_BIT) || fits(text, &BASE64_URL, MAX_SIX_BIT)
+                }
+            };
+        if has_earlier_form { Err("a name is in the wrong form") } else { Ok(()) }
+    }
+
+    /// Tells any two words apart, and most other names.
+    #[inline]
+    pub(super) fn tag(self) -> [u8; 2] {
+        [self.lead, self.body.first().copied().unwrap_or(0)]
+    }
+
+    /// The number of a word.
+    #[inline]
+    pub(super) fn word(self) -> Option<usize> {
+        match self.tag() {
+            [lead @ ..LONG_WORD, _] => Some(lead.into()),
+            [lead @ LONG_WORD..FIVE_BIT, low] => Some(usize::from(
+                u16::from_be_bytes([lead - LONG_WORD, low]) + u16::from(LONG_WORD),
+            )),
+            _ => None,
+        }
     }
 
     /// The text of a name that was made or read under `dictionary`.
     pub(super) fn text(self, dictionary: &'a Dictionary) -> Cow<'a, str> {
-        match self.lent_text(dictionary) {
+        match self.word().and_then(|word| dictionary.word(word)).or_else(|| self.raw()) {
             Some(text) => Cow::Borrowed(text),
             None => Cow::Owned(self.unpacked(&mut { SCRATCH }).unwrap_or_default().to_owned()),
         }
     }
 
     #[inline]
-    fn text_in(self, dictionary: &'a Dictionary, scratch: &'a mut Scratch) -> Option<&'a str> {
-        self.lent_text(dictionary).or_else(|| self.unpacked(scratch))
-    }
-
-    #[inline]
-    fn lent_text(self, dictionary: &'a Dictionary) -> Option<&'a str> {
-        match (self.lead, self.body) {
-            (..LONG_WORD, _) => dictionary.word(self.lead.into()),
-            (LONG_WORD..FIVE_BIT, &[low]) => {
-                let rest = u16::from_be_bytes([self.lead - LONG_WORD, low]);
-                dictionary.word(usize::from(LONG_WORD) + usize::from(rest))
-            }
-            (SHORT_RAW.., raw) => str::from_utf8(raw).ok(),
-            _ => None,
-        }
+    fn raw(self) -> Option<&'a str> {
+        if self.lead < SHORT_RAW { None } else { str::from_utf8(self.body).ok() }
     }
 
     #[inline]
@@ -150,7 +158,9 @@ impl<'a> Name<'a> {
         if let Some(rest) = self.long_len() {
             varint::write(rest, |byte| out.put_u8(byte));
         }
-        out.put_slice(self.body);
+        if !self.body.is_empty() {
+            out.put_slice(self.body);
+        }
     }
 
     #[inline]
@@ -159,19 +169,7 @@ impl<'a> Name<'a> {
     }
 }
 
-impl PartialEq for Name<'_> {
-    /// The last byte settles most pairs, and all words, without a call to `memcmp`.
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.lead == other.lead
-            && self.body.last() == other.body.last()
-            && (self.lead < FIVE_BIT || self.body == other.body)
-    }
-}
-
-impl std::hash::Hash for Name<'_> {
-    #[inline]
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.lead, self.body).hash(state);
-    }
+#[inline]
+fn fits(text: &str, alphabet: &Alphabet, longest: usize) -> bool {
+    (1..=longest).contains(&text.len()) && alphabet.leading_members(text.as_bytes()) == text.len()
 }

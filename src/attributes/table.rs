@@ -22,7 +22,7 @@ const MAX_RESERVED: usize = 4096;
 /// Stale edits below this size are not worth dropping.
 const MIN_GARBAGE: usize = 256;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Table {
     /// The whole encoded map as it was loaded, or nothing.
     loaded: Bytes,
@@ -47,7 +47,7 @@ struct Index {
 struct Slot {
     name: Span,
     value: Span,
-    lead: u8,
+    tag: [u8; 2],
     state: State,
 }
 
@@ -74,6 +74,12 @@ pub(super) struct History<'a> {
 }
 
 impl Table {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        let (edits, slots) = (SmallVec::new(), SmallVec::new());
+        Self { loaded: Bytes::new(), edits, slots, index: None, len: 0, body_len: 0, edited: false }
+    }
+
     /// Fills an empty table with the `count` entries that end `bytes`, from `start` on.
     #[inline]
     pub(super) fn load(
@@ -85,17 +91,24 @@ impl Table {
     ) -> Result<()> {
         let mut input = Cursor::new(&bytes);
         input.take(start)?;
-        self.slots.reserve_exact(count.min(input.rest().len() / 2).min(MAX_RESERVED));
-        for _ in 0..count {
+        if count > self.slots.inline_size() {
+            self.slots.reserve_exact(count.min(input.rest().len() / 2).min(MAX_RESERVED));
+        }
+        // A bit for each tag so far spares most names the search for a twin.
+        let mut seen = 0_u64;
+        for position in 0..count {
             let name = Name::read(&mut input, dictionary)?;
-            if self.find_in(&bytes, name).is_some() {
+            let [lead, next] = name.tag();
+            let bit = 1 << ((lead ^ next) % 64);
+            if seen & bit != 0 && self.find_in(&bytes, name).is_some() {
                 return Err(input.malformed("a name is repeated"));
             }
+            seen |= bit;
             let body = ending(input.position(), name.body);
             let value = frame::read(&mut input)?;
             let value = ending(input.position(), value);
-            self.slots.push(Slot { name: body, value, lead: name.lead, state: State::Loaded });
-            if self.slots.len() > MAX_SCANNED {
+            self.slots.push(Slot { name: body, value, tag: name.tag(), state: State::Loaded });
+            if position >= MAX_SCANNED {
                 index_last(&mut self.index, &self.slots, &bytes, &self.edits);
             }
         }
@@ -111,7 +124,7 @@ impl Table {
         header: Header,
         entries: impl Iterator<Item = (Name<'a>, &'a [u8])>,
     ) -> Self {
-        let mut table = Self { len: header.count, ..Self::default() };
+        let mut table = Self { len: header.count, ..Self::new() };
         let mut bytes = Vec::new();
         header.write(&mut bytes);
         for (name, value) in entries {
@@ -119,7 +132,7 @@ impl Table {
             let body = ending(bytes.len(), name.body);
             frame::write(value, &mut bytes);
             let value = ending(bytes.len(), value);
-            table.slots.push(Slot { name: body, value, lead: name.lead, state: State::Loaded });
+            table.slots.push(Slot { name: body, value, tag: name.tag(), state: State::Loaded });
         }
         table.body_len = bytes.len() - header.encoded_len();
         table.loaded = bytes.into();
@@ -150,20 +163,23 @@ impl Table {
         self.find_in(&self.loaded, name)
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_in(&self, loaded: &[u8], name: Name<'_>) -> Option<usize> {
-        let matches = |slot: &Slot| {
-            slot.lead == name.lead
-                && slot.state != State::Dead
-                && slot.name(loaded, &self.edits) == name
-        };
-        match &self.index {
-            None => self.slots.iter().position(matches),
-            Some(index) => index
-                .positions
-                .find(index.hasher.hash_one(name), |&at| matches(&self.slots[at as usize]))
-                .map(|&at| at as usize),
+        if let Some(index) = &self.index {
+            return self.find_indexed(index, loaded, name);
         }
+        let tag = name.tag();
+        self.slots.iter().position(|slot| {
+            slot.tag == tag
+                && slot.state != State::Dead
+                && (name.word().is_some() || slot.name(loaded, &self.edits) == name)
+        })
+    }
+
+    #[inline(never)]
+    fn find_indexed(&self, index: &Index, loaded: &[u8], name: Name<'_>) -> Option<usize> {
+        let matches = |&at: &u32| self.slots[at as usize].name(loaded, &self.edits) == name;
+        index.positions.find(index.hasher.hash_one(name), matches).map(|&at| at as usize)
     }
 
     #[inline]
@@ -205,7 +221,7 @@ impl Table {
         } else {
             let body = append(&mut self.edits, name.body);
             let value = append(&mut self.edits, value);
-            self.slots.push(Slot { name: body, value, lead: name.lead, state: State::Added });
+            self.slots.push(Slot { name: body, value, tag: name.tag(), state: State::Added });
             if self.slots.len() > MAX_SCANNED {
                 index_last(&mut self.index, &self.slots, &self.loaded, &self.edits);
             }
@@ -268,7 +284,9 @@ impl Table {
                 frame::write(value, out);
             }
         }
-        out.put_slice(&self.loaded[run]);
+        if !run.is_empty() {
+            out.put_slice(&self.loaded[run]);
+        }
     }
 
     /// Takes a slot's entry, if it has one, out of the totals.
@@ -348,7 +366,7 @@ impl Slot {
     #[inline]
     fn name<'a>(&self, loaded: &'a [u8], edits: &'a [u8]) -> Name<'a> {
         let source = if matches!(self.state, State::Added | State::Dead) { edits } else { loaded };
-        Name { lead: self.lead, body: &source[self.name.range()] }
+        Name { lead: self.tag[0], body: &source[self.name.range()] }
     }
 }
 
@@ -360,6 +378,9 @@ fn ending(end: usize, bytes: &[u8]) -> Span {
 
 #[inline]
 fn append(edits: &mut SmallVec<[u8; 32]>, bytes: &[u8]) -> Span {
-    edits.extend_from_slice(bytes);
+    match bytes {
+        &[byte] => edits.push(byte),
+        _ => edits.extend_from_slice(bytes),
+    }
     ending(edits.len(), bytes)
 }
