@@ -1,0 +1,134 @@
+//! `encode`, `decode`, and the reading of input that every command shares.
+
+use std::collections::BTreeMap;
+use std::process::Stdio;
+
+use serde::Serialize;
+use sesspack::{Attributes, SessionId, Value};
+
+use crate::run::{command, corpus, fails, line, parsed, succeeds};
+
+fn round_trip(lines: &str) -> String {
+    succeeds(&["decode"], succeeds(&["encode"], lines))
+}
+
+/// The line that `encode` would print for a value that JSON cannot express.
+fn encoded(value: &impl Serialize) -> String {
+    let mut attributes = Attributes::new();
+    attributes.insert("zqz", value).unwrap();
+    let id: SessionId = "abc".parse().unwrap();
+    format!("{}\t{}\n", hex::encode(id.as_bytes()), hex::encode(attributes.to_bytes()))
+}
+
+#[test]
+fn the_corpus_round_trips() {
+    for name in ["django", "express", "flask-oidc", "laravel", "shop", "symfony"] {
+        let hex = succeeds(&["encode", &format!("corpus/{name}.jsonl")], "");
+        assert_eq!(parsed(&succeeds(&["decode", "-"], hex)), parsed(&corpus(name)), "{name}");
+    }
+}
+
+#[test]
+fn encode_prints_the_librarys_bytes() {
+    assert_eq!(succeeds(&["encode"], line(r#"["ada",-3,1.5]"#)), encoded(&("ada", -3, 1.5)));
+    assert_eq!(succeeds(&["encode"], ""), "");
+}
+
+#[test]
+fn numbers_keep_their_values() {
+    let (most, least) = (u128::MAX, i128::MIN);
+    let exact = format!(r#"[{most},{least},18446744073709551616,"\"-7\\",1.0,-0.0,0.1,5e-324]"#);
+    assert_eq!(round_trip(&line(&exact)), line(&exact));
+    let respelled = round_trip(&line("[1.50,1E2,0.10000000000000001,-0,0e9]"));
+    assert_eq!(respelled, line("[1.5,100.0,0.1,-0.0,0.0]"));
+    let too_big = format!("{most}0");
+    for inexact in [&too_big, "0.1234567890123456789012", "9007199254740993.0", "1e-400", "1e400"] {
+        assert!(fails(&["encode"], line(inexact)).contains("number"), "{inexact}");
+    }
+}
+
+#[test]
+fn line_ends_blank_lines_and_byte_order_marks_change_nothing() {
+    let clean = line("1") + &line("2");
+    let hex = succeeds(&["encode"], &clean);
+    let untidy = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n \r\n\n").trim_end());
+    assert_eq!(succeeds(&["encode"], untidy(&clean)), hex);
+    assert_eq!(succeeds(&["decode"], untidy(&hex.to_uppercase())), clean);
+}
+
+#[test]
+fn a_bad_record_is_located_and_not_quoted() {
+    let deep = line(&format!("{}\"s3cret\"{}", "[".repeat(100_000), "]".repeat(100_000)));
+    let records = [
+        ("s3cret", "not one JSON object"),
+        (r#"{"id":"s3cret","attributes":{}} s3cret"#, "trailing characters at column 33"),
+        (r#"["s3cret"]"#, "not an object"),
+        (r#"{"id":"s3cret"}"#, r#"no "attributes""#),
+        (r#"{"attributes":{"a":"s3cret"}}"#, r#"no "id""#),
+        (r#"{"id":["s3cret"],"attributes":{}}"#, r#""id" is not a string"#),
+        (r#"{"id":"s3cret;","attributes":{}}"#, "invalid id"),
+        (r#"{"id":"a","attributes":"s3cret"}"#, r#""attributes" is not an object"#),
+        (r#"{"id":"a","attributes":{},"s3cret":1}"#, "would be lost"),
+        (r#"{"id":"a","attributes":{"s3cret":1,"s3cret":2}}"#, "repeated"),
+        (r#"{"id":"a","attributes":{"a":{"s3cret":1,"s3cret":2}}}"#, "repeated"),
+        (&deep, "depth"),
+    ];
+    for (record, reason) in records {
+        let message = fails(&["encode"], format!("{}\n{record}", line("1")));
+        assert!(message.starts_with("sesspack: <stdin>:3: "), "{message}");
+        assert!(message.contains(reason) && !message.contains("s3cret"), "{message}");
+    }
+    assert!(fails(&["encode"], b"{\xe9").contains("<stdin>:1: column 2 is not UTF-8"));
+    assert!(fails(&["encode", "corpus/ids.tsv"], "").contains("corpus/ids.tsv:1: "));
+    assert!(fails(&["encode", "missing.jsonl"], "").contains("missing.jsonl: "));
+}
+
+#[test]
+fn the_deepest_value_that_the_library_takes_round_trips() {
+    let deepest = line(&format!("{}null{}", "[".repeat(128), "]".repeat(128)));
+    assert_eq!(round_trip(&deepest), deepest);
+}
+
+#[test]
+fn a_bad_hex_line_is_refused() {
+    let sound = encoded(&"some text");
+    let sound = sound.trim_end();
+    for bad in ["s3cret\t40", "40", &sound[..sound.len() - 1], &format!("{sound}\t40")] {
+        assert!(fails(&["decode"], bad).starts_with("sesspack: <stdin>:1: not a line"), "{bad}");
+    }
+    assert!(fails(&["decode"], &sound[..sound.len() - 2]).contains("cut short"));
+}
+
+#[test]
+fn decode_prints_what_json_lacks_as_serde_json_would() {
+    let value = (Value::Bytes(vec![1, 255]), BTreeMap::from([(7, Some(None::<u8>))]), 0.1_f32);
+    assert_eq!(succeeds(&["decode"], encoded(&value)), line(r#"[[1,255],{"7":null},0.1]"#));
+}
+
+#[test]
+fn what_has_no_json_form_points_to_inspect() {
+    let tuple_key = BTreeMap::from([((1, 2), 3)]);
+    let nested = BTreeMap::from([("a", [f32::INFINITY])]);
+    for hex in [encoded(&f64::NAN), encoded(&nested), encoded(&tuple_key)] {
+        assert!(
+            fails(&["decode"], &hex).contains("attribute 1 has no JSON form; `sesspack inspect`")
+        );
+        assert!(succeeds(&["inspect"], hex).contains("zqz"));
+    }
+}
+
+#[test]
+fn an_endless_line_is_refused() {
+    assert!(fails(&["encode"], vec![b' '; (64 << 20) + 1]).contains("over the limit of 64 MiB"));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let file = "corpus/express.jsonl";
+    for args in [["encode", file], ["inspect", file], ["compare", file], ["completions", "bash"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = command(&args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{args:?}");
+    }
+}
