@@ -8,6 +8,9 @@
 //! | `redis` | Redis and Valkey: one server, Sentinel or Cluster |
 //! | `redis-tls` | the same over TLS |
 //! | `mongodb` | MongoDB |
+//! | `tower-sessions` | `tower::SessionLayer`, for axum |
+//! | `axum-login` | `tower::AuthLayer` on top of it |
+//! | `actix-session` | `actix::SessionMiddleware`, for actix-web |
 //! | `conformance` | the test suite for back ends |
 
 pub mod backend;
@@ -24,6 +27,8 @@ mod redis;
 mod session;
 mod stats;
 mod store;
+#[cfg(any(feature = "actix-session", feature = "tower-sessions"))]
+mod web;
 
 pub use config::Config;
 pub use error::{Cause, Error, Result};
@@ -31,3 +36,9 @@ pub use session::{Outcome, Session};
 pub use sesspack;
 pub use stats::Stats;
 pub use store::Store;
+#[cfg(any(feature = "actix-session", feature = "tower-sessions"))]
+pub use web::Preconditions;
+#[cfg(feature = "actix-session")]
+pub use web::actix;
+#[cfg(feature = "tower-sessions")]
+pub use web::tower;

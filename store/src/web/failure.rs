@@ -1,0 +1,42 @@
+//! Why a request's session could not be read or written, and the status that tells the client.
+
+use std::sync::Arc;
+
+use crate::Error;
+
+/// A fault that fails the request. Cheap to clone, so that it can be reported more than once.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error(transparent)]
+    Store(Arc<Error>),
+    #[error("the previous session store failed: {0}")]
+    Previous(String),
+}
+
+impl Failure {
+    /// Logs the failure and gives the HTTP status to answer with.
+    pub(super) fn report(&self) -> u16 {
+        let status = match self {
+            Self::Store(error) => match **error {
+                Error::Conflict => return 409,
+                Error::Busy(_) | Error::Unavailable(_) | Error::OutcomeUnknown(_) => 503,
+                _ => 500,
+            },
+            Self::Previous(_) => 503,
+        };
+        tracing::error!(error = %self, status, "the request's session failed");
+        status
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Store(Arc::new(error))
+    }
+}
+
+impl From<sesspack::Error> for Failure {
+    fn from(error: sesspack::Error) -> Self {
+        Error::Codec(error).into()
+    }
+}

@@ -1,0 +1,250 @@
+//! The `SessionStore` behind one request's `Session`.
+//!
+//! The session owns it, so what the request loaded goes wherever the session goes: into a spawned
+//! task too, and past the response.
+
+use std::fmt;
+use std::sync::{Arc, PoisonError};
+
+use async_trait::async_trait;
+use sesspack::{IdFormat, SessionId};
+use time::Duration;
+use tokio::sync::Mutex;
+use tower_sessions_core::session::{self, Expiry, Id, Record};
+use tower_sessions_core::{Session, SessionStore, session_store};
+
+use super::expiry;
+use super::previous::{PreviousStore, tower_id};
+use crate::web::entries;
+use crate::web::failure::Failure;
+use crate::web::visit::{CookieAction, Visit};
+
+/// Two dates worked out from one expiry mode, a moment apart, differ by less than this.
+const SAME_DATE: Duration = Duration::seconds(5);
+
+pub(super) struct RequestStore {
+    state: Mutex<State>,
+    /// The session that owns this store, until the response. The trait's calls do not say whether
+    /// a delete is a logout or a rotation, nor which expiry mode gave a date; the session does.
+    owner: std::sync::Mutex<Option<Session>>,
+}
+
+struct State {
+    visit: Visit<PreviousStore>,
+    default_expiry: Option<Expiry>,
+    /// The expiry that the stored session has.
+    expiry: Option<Expiry>,
+    /// The load made before the handler ran, until the session asks for it.
+    early_load: Option<Result<(), Failure>>,
+    /// The first fault that the session met. No write follows it, so none is sent twice.
+    failure: Option<Failure>,
+    rotation_begun: bool,
+}
+
+/// A request's session. Dropping it breaks the cycle between the session and its store.
+pub(super) struct OpenSession {
+    pub(super) session: Session,
+    store: Arc<RequestStore>,
+}
+
+/// Lists a session's attributes, which `tower_sessions::Session` cannot. Every request has one:
+/// extract it as `Extension<StoredNames>`.
+#[derive(Clone, Debug)]
+pub struct StoredNames(Arc<RequestStore>);
+
+impl StoredNames {
+    /// The names as this request loaded or last saved them, at no cost in round trips.
+    pub async fn list(&self) -> Result<Vec<String>, session::Error> {
+        let mut state = self.0.state.lock().await;
+        let loaded = state.early_load.clone().transpose();
+        state.remember(loaded)?;
+        Ok(state
+            .visit
+            .session()
+            .map_or_else(Vec::new, |session| entries::names(session.attributes())))
+    }
+}
+
+impl OpenSession {
+    /// Loads the session at once, since `Session::expiry` and `Session::id` cannot wait for it.
+    /// A fault is kept for the first use, so that routes without a session outlive an outage.
+    pub(super) async fn open(
+        mut visit: Visit<PreviousStore>,
+        cookie: Option<(Id, SessionId)>,
+        default_expiry: Option<Expiry>,
+    ) -> Self {
+        let early_load = match &cookie {
+            Some((_, id)) => visit.load(id).await,
+            None => Ok(()),
+        };
+        let id = cookie.filter(|_| visit.id().is_some() || early_load.is_err()).map(|(id, _)| id);
+        let expiry = visit.session().and_then(expiry::read).or(default_expiry);
+        let state = State {
+            visit,
+            default_expiry,
+            expiry,
+            early_load: id.map(|_| early_load),
+            failure: None,
+            rotation_begun: false,
+        };
+        let store = Arc::new(RequestStore { state: Mutex::new(state), owner: None.into() });
+        let session = Session::new(id, Arc::clone(&store), expiry);
+        *store.owner() = Some(session.clone());
+        Self { session, store }
+    }
+
+    /// Saves what the handler changed if `save`, and decides on the cookie.
+    pub(super) async fn close(&self, save: bool) -> Result<CookieAction, Failure> {
+        if self.session.is_modified() {
+            if self.session.is_empty().await {
+                // `flush` after `cycle_id` has no id left to delete.
+                let mut state = self.store.state.lock().await;
+                if state.rotation_begun {
+                    let id = state.visit.id().cloned();
+                    state.visit.log_out(id).await?;
+                }
+            } else if save {
+                // The state keeps the cause of an error.
+                let _ = self.session.save().await;
+            }
+        }
+        let state = self.store.state.lock().await;
+        state.check()?;
+        let slides = matches!(state.expiry, Some(Expiry::OnInactivity(_)));
+        state.visit.cookie_action(slides).await
+    }
+
+    pub(super) fn stored_names(&self) -> StoredNames {
+        StoredNames(Arc::clone(&self.store))
+    }
+
+    /// The stored session's id and expiry, which a handler's unsaved changes do not alter.
+    pub(super) async fn stored(&self) -> Option<(String, Option<Expiry>)> {
+        let state = self.store.state.lock().await;
+        Some((state.visit.id()?.to_string(), state.expiry))
+    }
+}
+
+impl Drop for OpenSession {
+    fn drop(&mut self) {
+        self.store.owner().take();
+    }
+}
+
+impl RequestStore {
+    fn owner(&self) -> std::sync::MutexGuard<'_, Option<Session>> {
+        self.owner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The expiry that `record` was saved with. After the response only its date can tell.
+    fn expiry_of(&self, record: &Record, stored: Option<Expiry>) -> Option<Expiry> {
+        match &*self.owner() {
+            Some(session) => session.expiry(),
+            None if (record.expiry_date - expiry::date(stored)).abs() < SAME_DATE => stored,
+            None => Some(Expiry::AtDateTime(record.expiry_date)),
+        }
+    }
+}
+
+impl State {
+    fn check(&self) -> Result<(), Failure> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn remember<T>(&mut self, result: Result<T, Failure>) -> session_store::Result<T> {
+        result.map_err(|failure| {
+            session_store::Error::Backend(self.failure.get_or_insert(failure).to_string())
+        })
+    }
+
+    async fn load(&mut self, id: Id) -> Result<Option<Record>, Failure> {
+        match self.early_load.take() {
+            Some(result) => result?,
+            None => self.visit.load(&id.to_string().parse()?).await?,
+        }
+        let data = self.visit.entries().await?;
+        Ok(data.map(|data| Record { id, data, expiry_date: expiry::date(self.expiry) }))
+    }
+
+    async fn write(
+        &mut self,
+        record: &Record,
+        expiry: Option<Expiry>,
+        may_create: bool,
+    ) -> Result<(), Failure> {
+        self.check()?;
+        // `clear` skips the load, and so has not met its fault.
+        self.early_load.take().transpose()?;
+        let is_new = self.visit.id().is_none();
+        if is_new && !may_create {
+            return Ok(());
+        }
+        if may_create && std::mem::take(&mut self.rotation_begun) {
+            self.visit.rotate();
+        }
+        let session = self.visit.stage(&record.data)?;
+        if is_new || expiry != self.expiry {
+            expiry::write(session, expiry, self.default_expiry)?;
+        }
+        self.visit.commit(expiry::lifespan(expiry), IdFormat::TOWER_SESSIONS).await?;
+        self.expiry = expiry;
+        Ok(())
+    }
+
+    async fn log_out(&mut self, id: Id) -> Result<(), Failure> {
+        // After a late `cycle_id`, tower's id is not the stored one.
+        let id = self.visit.id().cloned().map_or_else(|| id.to_string().parse(), Ok)?;
+        self.visit.log_out(Some(id)).await?;
+        self.early_load = None;
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl SessionStore for RequestStore {
+    async fn create(&self, record: &mut Record) -> session_store::Result<()> {
+        let mut state = self.state.lock().await;
+        let expiry = self.expiry_of(record, state.expiry);
+        let written = state.write(record, expiry, true).await;
+        let id = written.and_then(|()| state.visit.id().map(tower_id).transpose());
+        record.id = state.remember(id)?.unwrap_or_default();
+        Ok(())
+    }
+
+    async fn save(&self, record: &Record) -> session_store::Result<()> {
+        let mut state = self.state.lock().await;
+        let expiry = self.expiry_of(record, state.expiry);
+        let written = state.write(record, expiry, false).await;
+        state.remember(written)
+    }
+
+    async fn load(&self, id: &Id) -> session_store::Result<Option<Record>> {
+        let mut state = self.state.lock().await;
+        let loaded = state.load(*id).await;
+        state.remember(loaded)
+    }
+
+    async fn delete(&self, id: &Id) -> session_store::Result<()> {
+        let mut state = self.state.lock().await;
+        match &*self.owner() {
+            // `cycle_id` forgets the id first. Its delete waits for the create, as one rotation.
+            Some(session) if session.id().is_none() => {
+                state.rotation_begun = true;
+                return Ok(());
+            }
+            // The ended session's own expiry must not pass to the next one.
+            Some(session) if session.expiry() == state.expiry => {
+                session.set_expiry(state.default_expiry)
+            }
+            _ => {}
+        }
+        let ended = state.log_out(*id).await;
+        state.remember(ended)
+    }
+}
+
+impl fmt::Debug for RequestStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RequestStore").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,179 @@
+//! One request's dealings with its session, whichever framework asks for them.
+
+use std::time::{Duration, Instant};
+
+use sesspack::{Attributes, Category, IdFormat, SessionId};
+
+use super::Preconditions;
+use super::entries::{self, Entries};
+use super::failure::Failure;
+use super::lifespan::Lifespan;
+use super::source::{Previous, Source};
+use crate::{Error, Outcome, Session};
+
+/// For this long, the store's word that a session lives is as good as asking again, which would
+/// leave a gap of the same order.
+const FRESH: Duration = Duration::from_millis(1);
+
+/// What the response must do to the session cookie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum CookieAction {
+    /// Nothing. This includes a dead id: the browser may already hold its successor.
+    Keep,
+    Send,
+    Remove,
+}
+
+/// One request's session, and what the request has done to it.
+pub(super) struct Visit<P> {
+    source: Source<P>,
+    preconditions: Preconditions,
+    session: Option<Session>,
+    /// The attributes as the framework last saw them. Taken before the first change.
+    baseline: Option<Attributes>,
+    /// When the store last showed that the session lives.
+    seen_alive: Option<Instant>,
+    rotation_due: bool,
+    written: bool,
+    logged_out: bool,
+    /// Another request ended the session, so nothing of it may be stored again.
+    gone: bool,
+}
+
+impl<P: Previous> Visit<P> {
+    pub(super) fn new(source: Source<P>, preconditions: Preconditions) -> Self {
+        Self {
+            source,
+            preconditions,
+            session: None,
+            baseline: None,
+            seen_alive: None,
+            rotation_due: false,
+            written: false,
+            logged_out: false,
+            gone: false,
+        }
+    }
+
+    pub(super) fn session(&self) -> Option<&Session> {
+        self.session.as_ref()
+    }
+
+    /// The id of the stored session, if there is one.
+    pub(super) fn id(&self) -> Option<&SessionId> {
+        self.session()?.id()
+    }
+
+    pub(super) async fn load(&mut self, id: &SessionId) -> Result<(), Failure> {
+        self.session = self.source.load(id).await?;
+        self.seen_alive = Some(Instant::now());
+        self.baseline = None;
+        Ok(())
+    }
+
+    /// The loaded session as a framework's map. A corrupt one is discarded.
+    pub(super) async fn entries<E: Entries>(&mut self) -> Result<Option<E>, Failure> {
+        let Some(session) = &self.session else { return Ok(None) };
+        let error = match entries::decode(session.attributes()) {
+            Ok(entries) => return Ok(Some(entries)),
+            Err(error) => error,
+        };
+        match session.id().filter(|_| error.category() == Category::Corrupt) {
+            Some(id) => Box::pin(self.source.store().discard_corrupt(id, &error)).await,
+            None => return Err(error.into()),
+        };
+        self.drop_session();
+        Ok(None)
+    }
+
+    /// Has the next commit move the session to a new id, in one step with the changes.
+    pub(super) fn rotate(&mut self) {
+        self.rotation_due = true;
+    }
+
+    /// Notes what the request changed, in a new session if it has none. Nothing is sent yet.
+    pub(super) fn stage(&mut self, entries: &impl Entries) -> Result<&mut Session, Failure> {
+        let session = match &mut self.session {
+            Some(session) => session,
+            empty => empty.insert(self.source.store().new_session()?),
+        };
+        let baseline = self.baseline.get_or_insert_with(|| session.attributes().clone());
+        entries::write_changes(entries, baseline, session.attributes_mut())?;
+        Ok(session)
+    }
+
+    /// Sends the staged changes.
+    pub(super) async fn commit(
+        &mut self,
+        lifespan: Lifespan,
+        ids: IdFormat,
+    ) -> Result<(), Failure> {
+        if lifespan.is_over() {
+            return self.log_out(self.id().cloned()).await;
+        }
+        let required = self.preconditions.take();
+        let outcome = match self.session.as_mut().filter(|_| !self.gone) {
+            None => Outcome::Gone,
+            Some(session) => {
+                lifespan.apply_to(session)?;
+                for name in &required {
+                    session.require_unchanged(&entries::stored_name(name));
+                }
+                if std::mem::take(&mut self.rotation_due) || session.id().is_none() {
+                    if let Some(id) = session.id() {
+                        self.source.forget_previous(id).await?;
+                    }
+                    session.rotate_to(ids.generate()?);
+                }
+                session.commit().await?
+            }
+        };
+        match outcome {
+            Outcome::Unchanged => {}
+            Outcome::Gone => {
+                tracing::debug!("the session ended during the request, so its changes are dropped");
+                self.gone = true;
+                self.drop_session();
+                if !required.is_empty() {
+                    return Err(Error::Conflict.into());
+                }
+            }
+            Outcome::Created | Outcome::Updated | Outcome::Rotated => {
+                self.written = true;
+                self.seen_alive = Some(Instant::now());
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the session stored under `id`. Whatever is staged later starts a new one.
+    pub(super) async fn log_out(&mut self, id: Option<SessionId>) -> Result<(), Failure> {
+        if let Some(id) = id {
+            self.source.delete(&id).await?;
+        }
+        self.drop_session();
+        self.logged_out = true;
+        Ok(())
+    }
+
+    /// Decides on the cookie, as the response leaves.
+    ///
+    /// A cookie for an id that another request has rotated would replace the new one in the
+    /// browser. So a slow request asks the store again before it sends one. A read sends one only
+    /// if its cookie `slides`, and then once per touch interval.
+    pub(super) async fn cookie_action(&self, slides: bool) -> Result<CookieAction, Failure> {
+        let Some(id) = self.id() else {
+            return Ok(if self.logged_out { CookieAction::Remove } else { CookieAction::Keep });
+        };
+        let due = self.written || (slides && self.session().is_some_and(Session::was_touched));
+        let send = due
+            && (self.seen_alive.is_some_and(|time| time.elapsed() < FRESH)
+                || Box::pin(self.source.store().load(id)).await?.is_some());
+        Ok(if send { CookieAction::Send } else { CookieAction::Keep })
+    }
+
+    fn drop_session(&mut self) {
+        self.session = None;
+        self.baseline = None;
+    }
+}

@@ -1,0 +1,40 @@
+//! The adapters and examples, over real HTTP.
+//!
+//! Tests that need a server are ignored by default: see `scripts/servers`. Those that run an
+//! example need it built, which `cargo test` does unless it is given `--test`.
+
+/// Runs each `async fn(url: String)` once for every back end.
+macro_rules! on_every_back_end {
+    ($($case:ident),* $(,)?) => {$(
+        mod $case {
+            #[tokio::test]
+            async fn memory() {
+                super::$case("memory".to_owned()).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs Redis"]
+            async fn redis() {
+                super::$case(crate::servers::redis_url()).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs MongoDB"]
+            async fn mongodb() {
+                super::$case(crate::servers::mongodb_url()).await;
+            }
+        }
+    )*};
+}
+
+mod actix;
+#[cfg(unix)]
+mod browser;
+mod cases;
+mod faults;
+mod http;
+mod login;
+mod migration;
+mod servers;
+mod tower;
+mod visitor;
