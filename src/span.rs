@@ -6,17 +6,27 @@ use std::ops::Range;
 use foldhash::SharedSeed;
 use foldhash::fast::FoldHasher;
 
-/// A range in a buffer that the limits keep under 4 GiB.
+use crate::wire::little_endian;
+
+/// A range in a buffer that the limits keep under 4 GiB. It is one word, because halves that are
+/// stored apart and loaded together stall the processor.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Span {
-    pub(crate) start: u32,
-    pub(crate) end: u32,
-}
+pub(crate) struct Span(u64);
 
 impl Span {
     #[inline]
     pub(crate) fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self((end as u64) << 32 | u64::from(start as u32))
+    }
+
+    #[inline]
+    pub(crate) fn start(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    #[inline]
+    pub(crate) fn end(self) -> usize {
+        (self.0 >> 32) as usize
     }
 
     /// Appends `text` to `buffer`, and gives its place.
@@ -29,12 +39,12 @@ impl Span {
 
     #[inline]
     pub(crate) fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
+        self.start()..self.end()
     }
 
     #[inline]
     pub(crate) fn len(self) -> usize {
-        (self.end - self.start) as usize
+        self.end() - self.start()
     }
 
     #[inline]
@@ -60,4 +70,17 @@ pub(crate) fn hash_all<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u64 {
 #[inline]
 pub(crate) fn hash(text: &[u8]) -> u64 {
     hash_all([text])
+}
+
+/// As `==`, but the lengths that keys have take two loads in place of a call to `memcmp`.
+#[inline]
+pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len()
+        && match a.len() {
+            ..8 => little_endian(a) == little_endian(b),
+            8..=16 => {
+                a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk()
+            }
+            _ => a == b,
+        }
 }

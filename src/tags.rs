@@ -4,7 +4,7 @@
 
 use crate::error::Result;
 use crate::varint;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, little_endian};
 
 pub(crate) const SMALL: u8 = 0x00;
 pub(crate) const SMALL_LAST: u8 = 0x17;
@@ -119,10 +119,4 @@ pub(crate) fn read_sized<'a>(step: u8, input: &mut Cursor<'a>) -> Result<&'a [u8
         return Err(input.malformed("a length is padded"));
     }
     input.take(len)
-}
-
-/// The number in up to eight bytes, lowest first.
-#[inline]
-pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }

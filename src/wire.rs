@@ -93,3 +93,19 @@ pub(crate) fn put(bytes: &[u8], out: &mut impl BufMut) -> Result<()> {
     out.put_slice(bytes);
     Ok(())
 }
+
+/// The number in up to eight bytes, lowest first.
+#[inline]
+pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+    // Loads that overlap cover any length without a loop.
+    match (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
+        (Some(&low), Some(&high), len) => {
+            u64::from(u32::from_le_bytes(low))
+                | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
+        }
+        (_, _, 0) => 0,
+        (_, _, len) => [0, len / 2, len - 1]
+            .iter()
+            .fold(0, |number, &at| number | u64::from(bytes[at]) << (8 * at)),
+    }
+}

@@ -271,9 +271,9 @@ impl Table {
         for slot in &self.slots {
             if slot.state == State::Loaded {
                 if run.is_empty() {
-                    run.start = slot.name.end as usize - self.name(slot).encoded_len();
+                    run.start = slot.name.end() - self.name(slot).encoded_len();
                 }
-                run.end = slot.value.end as usize;
+                run.end = slot.value.end();
                 continue;
             }
             if !run.is_empty() {
@@ -339,7 +339,7 @@ impl Table {
     fn history(&self, slot: &Slot) -> History<'_> {
         let loaded = match slot.state {
             State::Added | State::Dead => None,
-            _ => frame::read(&mut Cursor::new(&self.loaded[slot.name.end as usize..])).ok(),
+            _ => frame::read(&mut Cursor::new(&self.loaded[slot.name.end()..])).ok(),
         };
         History { name: self.name(slot), loaded, current: self.value(slot) }
     }

@@ -15,7 +15,7 @@ use self::code::Code;
 use self::content::{Constant, Content, Field};
 use self::phrases::{Phrase, PhraseIndex};
 use crate::error::{ErrorKind, Result};
-use crate::span::{Span, hash, hash_all};
+use crate::span::{Span, hash, hash_all, same_bytes};
 
 /// With the built-in words after them, these keep every index within 13 bits.
 pub(crate) const MAX_OWN_WORDS: usize = 4096;
@@ -70,6 +70,25 @@ impl fmt::Debug for DictionaryId {
 #[derive(Clone)]
 pub struct Dictionary(Arc<Tables>);
 
+/// A word's place and its index, in eight bytes.
+#[derive(Clone, Copy)]
+struct Word {
+    start: u32,
+    len: u16,
+    index: u16,
+}
+
+impl Word {
+    fn new(span: Span, index: usize) -> Self {
+        Self { start: span.start() as u32, len: span.len() as u16, index: index as u16 }
+    }
+
+    #[inline]
+    fn bytes_of(self, text: &str) -> &[u8] {
+        &text.as_bytes()[self.start as usize..][..self.len.into()]
+    }
+}
+
 struct Tables {
     id: DictionaryId,
     /// The body of its file. Empty for the built-in dictionary.
@@ -78,7 +97,7 @@ struct Tables {
     text: String,
     words: Vec<Span>,
     own_words: usize,
-    word_index: HashTable<u16>,
+    word_index: HashTable<Word>,
     phrases: PhraseIndex,
     fields: Vec<Field<Span>>,
     /// Ranges of `fields`.
@@ -220,8 +239,8 @@ impl Dictionary {
 
     #[inline]
     pub(crate) fn find_hashed_word(&self, word: &[u8], hash: u64) -> Option<usize> {
-        let same = |&index: &u16| self.0.words[usize::from(index)].bytes_of(self.text()) == word;
-        self.0.word_index.find(hash, same).map(|&index| usize::from(index))
+        let same = |known: &Word| same_bytes(known.bytes_of(self.text()), word);
+        self.0.word_index.find(hash, same).map(|known| known.index.into())
     }
 
     /// The longest word that `text` starts with.
@@ -257,15 +276,15 @@ impl Dictionary {
 }
 
 /// Leaves out the inherited words that the dictionary also has itself, so each has one index.
-fn index_words(text: &str, spans: &[Span], own: usize) -> Result<(Vec<Span>, HashTable<u16>)> {
+fn index_words(text: &str, spans: &[Span], own: usize) -> Result<(Vec<Span>, HashTable<Word>)> {
     let mut words: Vec<Span> = Vec::with_capacity(spans.len());
     let mut table = HashTable::with_capacity(spans.len());
     for (position, &span) in spans.iter().enumerate() {
         let word = span.bytes_of(text);
-        let at = |&index: &u16| words[usize::from(index)].bytes_of(text);
-        match table.entry(hash(word), |index| at(index) == word, |index| hash(at(index))) {
+        let at = |known: &Word| known.bytes_of(text);
+        match table.entry(hash(word), |known| at(known) == word, |known| hash(at(known))) {
             Entry::Vacant(entry) => {
-                entry.insert(words.len() as u16);
+                entry.insert(Word::new(span, words.len()));
                 words.push(span);
             }
             Entry::Occupied(_) if position < own => {

@@ -1,11 +1,14 @@
 //! Finds the longest dictionary word at a place in a string.
 
+use super::Word;
 use super::code::{Code, Context, symbol};
 use crate::span::Span;
-use crate::tags::little_endian;
+use crate::wire::little_endian;
 
 const MIN_LEN: usize = 3;
-const BUCKET_BITS: u32 = 13;
+const THREE_BYTES: u32 = 0xff_ffff;
+const BUCKETS: usize = 1 << 12;
+const STARTS: usize = 1 << 15;
 
 /// A dictionary word inside a longer string.
 #[derive(Clone, Copy, Default)]
@@ -27,63 +30,70 @@ impl Phrase {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Candidate {
     /// The first eight bytes, which settle most comparisons.
     head: u64,
-    start: u32,
-    len: u16,
-    index: u16,
+    word: Word,
 }
 
-/// Words grouped by their first three bytes, longest first.
+/// Words grouped by their first four bytes, or all three, and longest first.
 pub(super) struct PhraseIndex {
-    bounds: Box<[u16; (1 << BUCKET_BITS) + 1]>,
+    bounds: Box<[u16; BUCKETS + 1]>,
     candidates: Vec<Candidate>,
+    /// A bit for the first three bytes of each word. It turns most text away with one load.
+    starts: Box<[u64; STARTS / 64]>,
 }
 
 impl PhraseIndex {
     pub(super) fn new(buffer: &str, words: &[Span], code: &Code) -> Self {
-        let mut candidates = Vec::with_capacity(words.len());
-        for (index, span) in words.iter().enumerate() {
-            let (word, index) = (span.bytes_of(buffer), index as u16);
-            let (symbol, _, index_bits) = Phrase { index, ..Phrase::default() }.spelling();
+        let pays = |word: &Word| {
+            let text = word.bytes_of(buffer);
+            let (symbol, _, index_bits) =
+                Phrase { index: word.index, ..Phrase::default() }.spelling();
             let bits = (code.encode(Context::SPACE, symbol).1 + index_bits) as usize;
-            let pays = || word.len() > 6 || bits < code.literal_bits(Context::SPACE, word);
-            if word.len() >= MIN_LEN && pays() {
-                let len = word.len() as u16;
-                candidates.push(Candidate { head: head(word), start: span.start, len, index });
-            }
-        }
-        candidates.sort_unstable_by_key(|candidate| {
-            (bucket(candidate.head) as u64) << 32
-                | u64::from(!candidate.len) << 16
-                | u64::from(candidate.index)
+            text.len() > 6
+                || text.len() >= MIN_LEN && bits < code.literal_bits(Context::SPACE, text)
+        };
+        let words = words.iter().enumerate().map(|(index, &span)| Word::new(span, index));
+        let mut candidates: Vec<Candidate> = words
+            .filter(pays)
+            .map(|word| Candidate { head: head(word.bytes_of(buffer)), word })
+            .collect();
+        candidates.sort_unstable_by_key(|&Candidate { head, word }| {
+            (bucket(head as u32) as u64) << 32 | u64::from(!word.len) << 16 | u64::from(word.index)
         });
-        let mut bounds = Box::new([0; (1 << BUCKET_BITS) + 1]);
-        candidates.iter().for_each(|candidate| bounds[bucket(candidate.head) + 1] += 1);
+        let (mut bounds, mut starts) = (Box::new([0; BUCKETS + 1]), Box::new([0; STARTS / 64]));
+        for candidate in &candidates {
+            bounds[bucket(candidate.head as u32) + 1] += 1;
+            starts[start(candidate.head) / 64] |= 1 << (start(candidate.head) % 64);
+        }
         (1..bounds.len()).for_each(|at| bounds[at] += bounds[at - 1]);
-        Self { bounds, candidates }
+        Self { bounds, candidates, starts }
     }
 
     #[inline]
     pub(super) fn longest(&self, buffer: &str, text: &[u8]) -> Phrase {
-        if text.len() < MIN_LEN {
+        let head = head(text);
+        if self.starts[start(head) / 64] >> (start(head) % 64) & 1 == 0 {
             return Phrase::default();
         }
-        let exact = head(text);
-        let case_bit = if text[0].is_ascii_uppercase() { 0x20 } else { 0 };
-        let bucket = bucket(exact);
-        let range = usize::from(self.bounds[bucket])..usize::from(self.bounds[bucket + 1]);
-        for candidate in &self.candidates[range] {
-            let len = usize::from(candidate.len);
-            let difference = (candidate.head ^ exact) & u64::MAX >> (64 - 8 * len.min(8));
-            if difference & !case_bit != 0 || len > text.len() {
-                continue;
-            }
-            if len <= 8 || buffer.as_bytes()[candidate.start as usize..][8..len] == text[8..len] {
-                let Candidate { index, len, .. } = *candidate;
-                return Phrase { index, len, capitalised: difference != 0 };
+        let case_bit = if (head as u8).is_ascii_uppercase() { 0x20 } else { 0 };
+        for bucket in [head as u32, head as u32 & THREE_BYTES].map(bucket) {
+            let range = usize::from(self.bounds[bucket])..usize::from(self.bounds[bucket + 1]);
+            for &Candidate { head: known, word } in &self.candidates[range] {
+                let len = usize::from(word.len);
+                let difference = (known ^ head) << (64 - 8 * len.min(8)) >> (64 - 8 * len.min(8));
+                if difference & !case_bit == 0
+                    && len <= text.len()
+                    && (len <= 8 || word.bytes_of(buffer)[8..] == text[8..len])
+                {
+                    return Phrase {
+                        index: word.index,
+                        len: word.len,
+                        capitalised: difference != 0,
+                    };
+                }
             }
         }
         Phrase::default()
@@ -92,11 +102,21 @@ impl PhraseIndex {
 
 #[inline]
 fn head(text: &[u8]) -> u64 {
-    text.first_chunk().map_or_else(|| little_endian(text), |bytes| u64::from_le_bytes(*bytes))
+    little_endian(&text[..text.len().min(8)])
 }
 
-/// Ignores the case of the first letter.
 #[inline]
-fn bucket(head: u64) -> usize {
-    (((head as u32 | 0x20) << 8).wrapping_mul(0x9e37_79b1) >> (32 - BUCKET_BITS)) as usize
+fn bucket(bytes: u32) -> usize {
+    spread(bytes, BUCKETS)
+}
+
+#[inline]
+fn start(head: u64) -> usize {
+    spread(head as u32 & THREE_BYTES, STARTS)
+}
+
+/// A hash below `size` that ignores the case of the first letter.
+#[inline]
+fn spread(bytes: u32, size: usize) -> usize {
+    ((bytes | 0x20).wrapping_mul(0x9e37_79b1) >> (32 - size.ilog2())) as usize
 }

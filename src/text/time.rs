@@ -2,7 +2,7 @@
 
 use super::decimal::{parse_digits, power, print_digits};
 use crate::error::Result;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, little_endian};
 use crate::{tags, varint};
 
 const DAY: u64 = 86_400;
@@ -117,7 +117,7 @@ impl Time {
         let time = match tag {
             tags::TIME => Some(Self { style: Style::read(input)?, ticks: varint::read(input)? }),
             tags::TIME_MILLIS => {
-                let millis = tags::little_endian(input.take(MILLIS_BYTES)?);
+                let millis = little_endian(input.take(MILLIS_BYTES)?);
                 Some(Self { style: Style::MILLIS, ticks: MILLIS_EPOCH + millis })
             }
             _ => {

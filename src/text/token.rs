@@ -72,13 +72,14 @@ impl Token {
     #[inline]
     pub(crate) fn parse(text: &[u8]) -> Option<Self> {
         let unpadded = text.strip_suffix(b"==").or_else(|| text.strip_suffix(b"=")).unwrap_or(text);
-        let mut kinds = u8::MAX;
-        for chunk in unpadded.chunks(16) {
-            kinds = chunk.iter().fold(kinds, |kinds, &byte| kinds & MEMBERSHIP[usize::from(byte)]);
-            if kinds == 0 {
-                return None;
-            }
-        }
+        let narrow = |kinds: u8, bytes: &[u8]| {
+            bytes.iter().fold(kinds, |kinds, &byte| kinds & MEMBERSHIP[usize::from(byte)])
+        };
+        let (chunks, rest) = unpadded.as_chunks::<8>();
+        let kinds = chunks.iter().try_fold(narrow(u8::MAX, rest), |kinds, chunk| {
+            (kinds != 0).then(|| narrow(kinds, chunk))
+        });
+        let kinds = kinds.filter(|&kinds| kinds != 0)?;
         let kind = match unpadded.len() == text.len() {
             true => kinds.trailing_zeros() as u8,
             false if !text.len().is_multiple_of(4) => return None,

@@ -19,21 +19,21 @@ impl<'a> Reader<'a> {
         value
     }
 
-    /// Reads an item for `read`, and gives its errors that item's position.
-    #[inline]
-    fn with_item<T>(&mut self, read: impl FnOnce(&mut Self, Item<'a>) -> Result<T>) -> Result<T> {
-        let start = if self.pending.is_some() { self.item_start } else { self.input.position() };
-        self.item_start = start;
-        let result = match self.next() {
-            Ok(item) => read(self, item),
-            Err(error) => Err(error),
-        };
-        result.map_err(|error| error.at_byte(start))
+    /// Advances for `read`, and gives its errors that item's position.
+    #[inline(always)]
+    fn with_item<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.advance().map_err(|error| error.at_byte(self.item_start))?;
+        let start = self.item_start;
+        let mut result = read(self);
+        if let Err(error) = &mut result {
+            error.place_at_byte(start);
+        }
+        result
     }
 
     #[inline]
-    fn visit<'de, V: Visitor<'de>>(&mut self, item: Item<'a>, visitor: V) -> Result<V::Value> {
-        match item {
+    fn visit<'de, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
+        match self.item {
             Item::Null => visitor.visit_unit(),
             Item::Bool(value) => visitor.visit_bool(value),
             Item::Some => self.nested(|reader| visitor.visit_some(reader)),
@@ -81,7 +81,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.with_item(|reader, item| reader.visit(item, visitor))
+        self.with_item(|reader| reader.visit(visitor))
     }
 
     forward_to_deserialize_any! {
@@ -93,18 +93,18 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.with_item(|reader, item| match Private::take(item, reader)? {
+        self.with_item(|reader| match Private::take(reader.item, reader)? {
             Some(text) => {
                 visitor.visit_f64(text.trim().parse().map_err(<Error as de::Error>::custom)?)
             }
-            None => reader.visit(item, visitor),
+            None => reader.visit(visitor),
         })
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.with_item(|reader, item| match item {
+        self.with_item(|reader| match reader.item {
             Item::List(List::Bytes(bytes)) => visitor.visit_bytes(bytes),
-            _ => reader.visit(item, visitor),
+            _ => reader.visit(visitor),
         })
     }
 
@@ -114,10 +114,11 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
 
     #[inline]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.with_item(|reader, item| {
-            let item =
-                if let Item::Bytes(bytes) = item { Item::List(List::Bytes(bytes)) } else { item };
-            reader.visit(item, visitor)
+        self.with_item(|reader| {
+            if let Item::Bytes(bytes) = reader.item {
+                reader.item = Item::List(List::Bytes(bytes));
+            }
+            reader.visit(visitor)
         })
     }
 
@@ -136,11 +137,11 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.with_item(|reader, item| {
-            match item {
+        self.with_item(|reader| {
+            match reader.item {
                 Item::Null => return visitor.visit_none(),
                 Item::Some => {}
-                _ => reader.pending = Some(item),
+                _ => reader.pending = true,
             }
             reader.nested(|reader| visitor.visit_some(reader))
         })
@@ -153,7 +154,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
         visitor: V,
     ) -> Result<V::Value> {
         if name == Private::RawValue.name() {
-            let text = self.with_item(|reader, item| Private::raw_value(item, reader))?;
+            let text = self.with_item(|reader| Private::raw_value(reader.item, reader))?;
             return visitor.visit_map(MapDeserializer::new([(name, text)].into_iter()));
         }
         self.nested(|reader| visitor.visit_newtype_struct(reader))
@@ -165,17 +166,17 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        self.with_item(|reader, item| match item {
+        self.with_item(|reader| match reader.item {
             Item::String(name) => visitor.visit_enum(StrDeserializer::new(reader.text(name))),
             Item::Map(map) if map.len() == 1 => reader.nested(|reader| {
                 visitor.visit_enum(&mut Entries { reader, map, awaits_value: false })
             }),
-            _ => Err(wrong_type(&visitor as &dyn de::Expected, item.kind())),
+            _ => Err(wrong_type(&visitor as &dyn de::Expected, reader.item.kind())),
         })
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.with_item(Reader::skip)?;
+        self.with_item(|reader| reader.skip(reader.item))?;
         visitor.visit_unit()
     }
 }
@@ -227,9 +228,11 @@ impl<'de> de::MapAccess<'de> for Entries<'_, '_> {
         if self.awaits_value {
             self.next_value::<de::IgnoredAny>()?;
         }
-        let Some(item) = self.reader.next_key(&mut self.map)? else { return Ok(None) };
+        if !self.reader.advance_to_key(&mut self.map)? {
+            return Ok(None);
+        }
         self.awaits_value = true;
-        seed.deserialize(Key { reader: self.reader, item }).map(Some)
+        seed.deserialize(Key { reader: self.reader }).map(Some)
     }
 
     #[inline]
@@ -281,13 +284,12 @@ impl<'de> de::VariantAccess<'de> for &mut Entries<'_, '_> {
 /// through `serde_json::Value` on either side.
 struct Key<'r, 'a> {
     reader: &'r mut Reader<'a>,
-    item: Item<'a>,
 }
 
 impl<'r, 'a> Key<'r, 'a> {
     #[inline]
     fn into_reader(self) -> &'r mut Reader<'a> {
-        self.reader.pending = Some(self.item);
+        self.reader.pending = true;
         self.reader
     }
 }
@@ -295,7 +297,7 @@ impl<'r, 'a> Key<'r, 'a> {
 macro_rules! parsed_keys {
     ($($method:ident => $visit:ident),*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            if let Item::String(text) = self.item && let Ok(value) = self.reader.text(text).parse() {
+            if let Item::String(text) = self.reader.item && let Ok(value) = self.reader.text(text).parse() {
                 return visitor.$visit(value);
             }
             self.into_reader().$method(visitor)
@@ -317,7 +319,7 @@ impl<'de> de::Deserializer<'de> for Key<'_, '_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.item {
+        match self.reader.item {
             Item::String(text) => visitor.visit_str(self.reader.text(text)),
             _ => self.into_reader().deserialize_any(visitor),
         }
@@ -325,8 +327,8 @@ impl<'de> de::Deserializer<'de> for Key<'_, '_> {
 
     #[inline]
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if !matches!(self.item, Item::String(_))
-            && let Some(text) = self.reader.key_text(self.item)
+        if !matches!(self.reader.item, Item::String(_))
+            && let Some(text) = self.reader.key_text(self.reader.item)
         {
             return visitor.visit_str(&text);
         }
@@ -343,8 +345,7 @@ impl<'de> de::Deserializer<'de> for Key<'_, '_> {
         _: &'static str,
         visitor: V,
     ) -> Result<V::Value> {
-        let Self { reader, item } = self;
-        reader.nested(|reader| visitor.visit_newtype_struct(Key { reader, item }))
+        self.reader.nested(|reader| visitor.visit_newtype_struct(Key { reader }))
     }
 
     parsed_keys! {

@@ -32,7 +32,7 @@ impl fmt::Debug for Part {
 /// Adds the rows of the next value, the first of them labelled with `key`.
 pub(super) fn walk(reader: &mut Reader<'_>, key: &str, parts: &mut Vec<Part>) -> Result<()> {
     let (start, depth) = (reader.input.position(), reader.budget.depth);
-    let form = if reader.pending.is_some() { "constant" } else { form(reader.input.peek()?) };
+    let form = if reader.pending { "constant" } else { form(reader.input.peek()?) };
     let item = reader.next()?;
     let text = format!("{key}{}", describe(item, reader));
     parts.push(Part { range: start..reader.input.position(), depth, form, text });

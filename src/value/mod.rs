@@ -88,7 +88,7 @@ pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
     let Workspace { tape, memory, out } = &mut *workspace;
     let mut recorder = Recorder { tape, budget: Budget::new(limits) };
     value.serialize(&mut recorder)?;
-    let budget = recorder.budget;
+    let Recorder { tape, budget } = &mut recorder;
     Writer { dictionary, tape, budget, memory, observer, out }.value(0, Span::default());
     let result = limits.check(Limit::EncodedBytes, out.len()).and_then(|()| then(out));
     let size = tape.size();
@@ -110,7 +110,12 @@ fn with_reader<T>(
     limits.check(Limit::EncodedBytes, bytes.len())?;
     let mut history = take(&HISTORY);
     let mut reader = Reader::new(bytes, dictionary, Budget::new(limits), &mut history);
-    let result = read(&mut reader).and_then(|value| reader.input.finish().map(|()| value));
+    let mut result = read(&mut reader);
+    if result.is_ok()
+        && let Err(error) = reader.input.finish()
+    {
+        result = Err(error);
+    }
     let size = history.size();
     history.clear();
     give_back(&HISTORY, history, size);

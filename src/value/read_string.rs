@@ -11,7 +11,7 @@ use crate::{tags, varint};
 
 impl<'a> Reader<'a> {
     /// The string that follows `tag`. The caller charges for it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn string(&mut self, tag: u8) -> Result<Text> {
         let index = match tag {
             tags::WORD..=tags::WORD_LAST => usize::from(tag - tags::WORD),

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::span::Span;
 use crate::text::decimal::Decimal;
 use crate::text::time::Time;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, little_endian};
 use crate::{tags, varint};
 
 /// A string, by its place.
@@ -137,8 +137,10 @@ pub(super) struct Reader<'a> {
     pub(super) history: &'a mut History,
     pub(super) time: Option<Time>,
     large: Option<u64>,
-    /// An item that comes next without being in the input.
-    pub(super) pending: Option<Item<'a>>,
+    /// The item that was read last. Hot paths look at it here, since it is costly to move.
+    pub(super) item: Item<'a>,
+    /// Whether `item` comes next, in place of the input.
+    pub(super) pending: bool,
     /// Where the last item that was in the input began.
     pub(super) item_start: usize,
 }
@@ -159,7 +161,8 @@ impl<'a> Reader<'a> {
             history,
             time: None,
             large: None,
-            pending: None,
+            item: Item::Null,
+            pending: false,
             item_start: 0,
         }
     }
@@ -189,17 +192,26 @@ impl<'a> Reader<'a> {
         }))
     }
 
+    /// Moves `item` on.
     #[inline]
-    pub(super) fn next(&mut self) -> Result<Item<'a>> {
-        match self.pending.take() {
-            Some(item) => Ok(item),
-            None => self.read(),
-        }
+    pub(super) fn advance(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.pending) { Ok(()) } else { self.read() }
     }
 
-    fn read(&mut self) -> Result<Item<'a>> {
+    #[inline]
+    pub(super) fn next(&mut self) -> Result<Item<'a>> {
+        self.advance().map(|()| self.item)
+    }
+
+    #[inline]
+    fn supply(&mut self, item: Item<'a>) {
+        (self.item, self.pending) = (item, true);
+    }
+
+    fn read(&mut self) -> Result<()> {
+        self.item_start = self.input.position();
         let tag = self.input.byte()?;
-        Ok(match tag {
+        self.item = match tag {
             tags::SMALL..=tags::SMALL_LAST => Item::Unsigned((tag - tags::SMALL).into()),
             tags::NULL => Item::Null,
             tags::FALSE | tags::TRUE => Item::Bool(tag == tags::TRUE),
@@ -263,17 +275,18 @@ impl<'a> Reader<'a> {
                 let text = self.string(tag)?;
                 self.charged(text)?
             }
-        })
+        };
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn charged(&mut self, text: Text) -> Result<Item<'a>> {
         let (Text::Dictionary(span) | Text::History(span)) = text;
         self.budget.charge(span.len())?;
         Ok(Item::String(text))
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer(&mut self, step: u8, negative: bool) -> Result<Item<'a>> {
         let step = usize::from(step);
         let bytes = self.input.take(tags::INTEGER_WIDTHS[step])?;
@@ -290,7 +303,7 @@ impl<'a> Reader<'a> {
             }
             return Ok(Item::Wide { magnitude, negative });
         }
-        let magnitude = tags::little_endian(bytes);
+        let magnitude = little_endian(bytes);
         if !negative && magnitude >= tags::NEAR_FLOOR {
             self.large = Some(magnitude);
         }
@@ -308,11 +321,12 @@ impl<'a> Reader<'a> {
         Ok(len)
     }
 
+    #[inline(always)]
     fn object(&mut self, tag: u8) -> Result<Item<'a>> {
         let len = self.count(tags::OBJECT, tags::OBJECT_LAST, tag)?;
         // A key can be JSON with objects of its own, so the room is set aside first.
         let left = Span::new(self.history.keys.len(), self.history.keys.len() + len);
-        self.history.keys.resize(left.end as usize, Text::History(Span::default()));
+        self.history.keys.resize(left.end(), Text::History(Span::default()));
         for slot in left.range() {
             self.history.keys[slot] = self.charged_string()?;
         }
@@ -330,7 +344,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An object whose keys are not spelled again, but are charged again.
-    #[inline]
+    #[inline(always)]
     fn known_keys(&mut self, keys: Keys, range: Option<Span>) -> Result<Item<'a>> {
         let left = range.ok_or_else(|| self.input.malformed("an object's keys are unknown"))?;
         let len = |text: &Text| match text {
@@ -353,7 +367,7 @@ impl<'a> Reader<'a> {
             List::Values(0) | List::Bytes([]) => return false,
             List::Values(len) => List::Values(len - 1),
             List::Bytes([byte, rest @ ..]) => {
-                self.pending = Some(Item::Unsigned((*byte).into()));
+                self.supply(Item::Unsigned((*byte).into()));
                 List::Bytes(rest)
             }
         };
@@ -361,15 +375,15 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn field(&self, index: u32) -> &'a Field<Span> {
-        &self.dictionary.fields(Span { start: index, end: index + 1 })[0]
+    fn field(&self, index: usize) -> &'a Field<Span> {
+        &self.dictionary.fields(Span::new(index, index + 1))[0]
     }
 
     #[inline]
     fn key(&self, map: &Map) -> Option<Text> {
         match map.keys {
-            Keys::Shape => Some(Text::Dictionary(self.field(map.left.start).key)),
-            Keys::Listed => Some(self.history.keys[map.left.start as usize]),
+            Keys::Shape => Some(Text::Dictionary(self.field(map.left.start()).key)),
+            Keys::Listed => Some(self.history.keys[map.left.start()]),
             Keys::Inline => None,
         }
     }
@@ -379,30 +393,40 @@ impl<'a> Reader<'a> {
         (map.len() == 1).then(|| self.key(map)).flatten().map(|key| self.text(key))
     }
 
+    /// Moves `item` to the next key, if there is one.
+    #[inline(always)]
+    pub(super) fn advance_to_key(&mut self, map: &mut Map) -> Result<bool> {
+        if map.len() == 0 {
+            return Ok(false);
+        }
+        match self.key(map) {
+            Some(key) => self.item = Item::String(key),
+            None => self.read()?,
+        }
+        map.left = Span::new(map.left.start() + 1, map.left.end());
+        Ok(true)
+    }
+
     #[inline]
     pub(super) fn next_key(&mut self, map: &mut Map) -> Result<Option<Item<'a>>> {
-        if map.len() == 0 {
-            return Ok(None);
-        }
-        let key = self.key(map);
-        map.left.start += 1;
-        key.map_or_else(|| self.read(), |key| Ok(Item::String(key))).map(Some)
+        Ok(self.advance_to_key(map)?.then_some(self.item))
     }
 
     /// Steps to the value of the last key, which [`Self::next`] then gives.
     #[inline]
     pub(super) fn step_to_value(&mut self, map: &Map) -> Result<()> {
         if map.keys == Keys::Shape
-            && let Some(constant) = self.field(map.left.start - 1).constant
+            && let Some(constant) = self.field(map.left.start() - 1).constant
         {
-            self.pending = Some(match constant {
+            let item = match constant {
                 Constant::Null => Item::Null,
                 Constant::Bool(value) => Item::Bool(value),
                 Constant::Unsigned(value) => Item::Unsigned(value),
                 Constant::String(span) => self.charged(Text::Dictionary(span))?,
                 Constant::EmptyList => Item::List(List::Values(0)),
                 Constant::EmptyMap => Item::Map(Map { keys: Keys::Listed, left: Span::default() }),
-            });
+            };
+            self.supply(item);
         }
         Ok(())
     }
@@ -428,9 +452,9 @@ impl<'a> Reader<'a> {
             }
             Item::List(List::Bytes(_)) => {}
             Item::List(List::Values(len)) => {
-                (0..len).try_for_each(|_| self.read().and_then(|child| self.skip(child)))?
+                (0..len).try_for_each(|_| self.next().and_then(|child| self.skip(child)))?
             }
-            _ => self.read().and_then(|child| self.skip(child))?,
+            _ => self.next().and_then(|child| self.skip(child))?,
         }
         self.budget.leave();
         Ok(())

@@ -102,11 +102,11 @@ impl<O: Observer> Writer<'_, O> {
     ) -> bool {
         let (first, text_len, bytes_len) =
             (self.tape.nodes.len(), self.tape.text.len(), self.tape.bytes.len());
-        let mut recorder = Recorder { tape: self.tape, budget: self.budget };
+        let mut recorder = Recorder { tape: self.tape, budget: *self.budget };
         recorder.budget.depth = depth as usize;
         let recorded = recorder.budget.enter().and_then(|()| record(&mut recorder)).is_ok();
         if recorded {
-            self.budget = recorder.budget;
+            *self.budget = recorder.budget;
             self.out.push(tag);
             self.values(first, self.tape.nodes.len());
         } else {

@@ -6,7 +6,7 @@ use super::tape::{Node, Tape};
 use crate::budget::Budget;
 use crate::dictionary::Dictionary;
 use crate::dictionary::content::Field;
-use crate::span::{Span, hash_all};
+use crate::span::{Span, hash_all, same_bytes};
 use crate::text::decimal::Decimal;
 use crate::text::phrases::{SeenWords, SymbolObserver};
 use crate::text::time::Time;
@@ -72,7 +72,7 @@ pub(crate) struct Writer<'a, O> {
     pub(crate) dictionary: &'a Dictionary,
     pub(crate) tape: &'a mut Tape,
     /// What is left for values inside strings, once the tape itself is paid for.
-    pub(crate) budget: Budget,
+    pub(crate) budget: &'a mut Budget,
     pub(crate) memory: &'a mut Memory,
     pub(crate) observer: &'a mut O,
     pub(crate) out: &'a mut Vec<u8>,
@@ -193,7 +193,10 @@ impl<O: Observer> Writer<'_, O> {
             field
                 .constant
                 .is_none_or(|constant| is_value(constant.map(|text| text.of(dictionary.text()))))
-                && field.key.bytes_of(dictionary.text()) == member.key.bytes_of(&tape.text)
+                && same_bytes(
+                    field.key.bytes_of(dictionary.text()),
+                    member.key.bytes_of(&tape.text),
+                )
         };
         let len = members.len();
         let shape = dictionary
@@ -218,7 +221,14 @@ impl<O: Observer> Writer<'_, O> {
         let Memory { members, keys, key_lists, key_list_count, .. } = &*self.memory;
         let text = |key: &Span| key.bytes_of(&self.tape.text);
         let wanted = members[base..].iter().map(|member| text(&member.key));
-        let same = |list: &KeyList| keys[list.keys.range()].iter().map(text).eq(wanted.clone());
+        let same = |list: &KeyList| {
+            list.keys.len() == wanted.len()
+                && keys[list.keys.range()]
+                    .iter()
+                    .map(text)
+                    .zip(wanted.clone())
+                    .all(|(a, b)| same_bytes(a, b))
+        };
         if let Some(list) = key_lists.find(hash, same) {
             let back = (key_list_count - 1 - list.number) as usize;
             return tags::write_counted(tags::SAME_KEYS, tags::SAME_KEYS_LAST, back, self.out);

@@ -1,7 +1,7 @@
 //! Bit streams, highest bit first.
 
 use crate::error::Result;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, little_endian};
 
 pub(super) struct BitWriter<'a> {
     out: &'a mut Vec<u8>,
@@ -74,7 +74,7 @@ impl<'a> BitReader<'a> {
         let next = match rest.first_chunk() {
             Some(bytes) => u64::from_be_bytes(*bytes),
             None if self.consumed() > self.bytes.len() => return Err(input.truncated()),
-            None => crate::tags::little_endian(rest).swap_bytes(),
+            None => little_endian(rest).swap_bytes(),
         };
         // Bits below `count` are loaded again next time, unchanged.
         self.window |= next >> self.count;

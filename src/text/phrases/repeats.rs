@@ -58,9 +58,13 @@ impl SeenWords {
             return Repeat::default();
         }
         let Place { buffer, span, history_start } = place;
-        let start = span.start as usize + at;
+        let start = span.start() + at;
         let word = Span::new(start, start + len);
-        let seen = Seen { word, string_end: span.end, history_start: (history_start + at) as u32 };
+        let seen = Seen {
+            word,
+            string_end: span.end() as u32,
+            history_start: (history_start + at) as u32,
+        };
         let text = |seen: &Seen| seen.word.bytes_of(buffer);
         let same = |other: &Seen| text(other) == text(&seen);
         let earlier = match self.0.entry(hash(text(&seen)), same, |other| hash(text(other))) {
@@ -70,8 +74,7 @@ impl SeenWords {
                 return Repeat::default();
             }
         };
-        let rest =
-            |seen: Seen| &buffer.as_bytes()[seen.word.start as usize..seen.string_end as usize];
+        let rest = |seen: Seen| &buffer.as_bytes()[seen.word.start()..seen.string_end as usize];
         let (source, target) = (rest(earlier), rest(seen));
         let distance = (seen.history_start - earlier.history_start) as usize;
         let pairs = source.iter().zip(target).take(distance).skip(len);

@@ -15,8 +15,6 @@ use crate::text::token::{self, Token, UUID_LEN};
 const REPEAT_COST: usize = 5;
 /// Shorter tokens save less than their tag and alignment cost.
 const MIN_TOKEN: usize = 16;
-/// How much of a token is looked at to tell it from words.
-const SAMPLE: usize = 24;
 
 /// Watches the encoder's choices. The trainer learns from them, and `()` ignores them.
 pub(crate) trait SymbolObserver {
@@ -35,7 +33,7 @@ impl SymbolObserver for () {}
 /// Whether spelling `text` out would cost more than packing it as `token`.
 #[inline]
 pub(crate) fn looks_random(text: &[u8], token: Token, code: &Code) -> bool {
-    let sample = &text[..text.len().min(SAMPLE)];
+    let sample = &text[..text.len().min(MIN_TOKEN)];
     code.literal_bits(Context::SPACE, sample)
         > sample.len() * token.bits_a_char() + sample.len() / 4
 }
@@ -101,9 +99,15 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
 
     #[inline]
     fn symbol(&mut self, symbol: u8) {
+        self.symbol_and(symbol, 0, 0);
+    }
+
+    /// A symbol, and up to 20 bits after it.
+    #[inline]
+    fn symbol_and(&mut self, symbol: u8, bits: u32, count: u32) {
         self.observer.symbol(self.context, symbol);
-        let (code, count) = self.code.encode(self.context, symbol);
-        self.bits.put(code, count);
+        let (code, code_len) = self.code.encode(self.context, symbol);
+        self.bits.put(code << count | bits, code_len + count);
     }
 
     #[inline]
@@ -118,8 +122,7 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
     fn phrase(&mut self, phrase: Phrase) -> usize {
         let (symbol, index, index_bits) = phrase.spelling();
         self.observer.phrase(phrase.index.into());
-        self.symbol(symbol);
-        self.bits.put(index, index_bits);
+        self.symbol_and(symbol, index, index_bits);
         phrase.len.into()
     }
 
@@ -138,13 +141,9 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
         if !text[..8].iter().all(u8::is_ascii_alphanumeric) {
             return None;
         }
-        let window = &text[..text.len().min(SAMPLE)];
-        let hex = run(window, |byte| byte.is_ascii_hexdigit());
-        let sample = &window[..if hex >= MIN_TOKEN { hex } else { Token::extent(window) }];
-        if sample.len() < MIN_TOKEN || !looks_random(sample, Token::parse(sample)?, self.code) {
-            return None;
-        }
-        let len = if hex >= MIN_TOKEN {
+        let sample = &text[..MIN_TOKEN];
+        let start = Token::parse(sample).filter(|&token| looks_random(sample, token, self.code))?;
+        let len = if start.bits_a_char() == 4 {
             run(text, |byte| byte.is_ascii_hexdigit())
         } else {
             Token::extent(text)
