@@ -38,6 +38,11 @@ impl Span {
     }
 
     #[inline]
+    pub(crate) fn after_first(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    #[inline]
     pub(crate) fn range(self) -> Range<usize> {
         self.start()..self.end()
     }

@@ -62,7 +62,8 @@ pub(crate) const PACKED: u8 = 0xd6;
 pub(crate) const PACKED_LAST: u8 = 0xdd;
 pub(crate) const TOKEN: u8 = 0xde;
 pub(crate) const TOKEN_LAST: u8 = 0xed;
-// 0xee to 0xfe are in reserve. 0xff names a trained dictionary before a bare value.
+pub(crate) const TEXT_LIST: u8 = 0xee;
+// 0xef to 0xfe are in reserve. 0xff names a trained dictionary before a bare value.
 
 /// Words with a one-byte form, and with at most a two-byte form.
 pub(crate) const NEAR_WORDS: usize = (WORD_LAST - WORD) as usize + 1;

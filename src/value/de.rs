@@ -103,7 +103,9 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.with_item(|reader| match reader.item {
-            Item::List(List::Bytes(bytes)) => visitor.visit_bytes(bytes),
+            Item::List(list) if let Some(bytes) = reader.list_bytes(list) => {
+                visitor.visit_bytes(bytes)
+            }
             _ => reader.visit(visitor),
         })
     }

@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
             }
             tags::IPV4 | tags::IPV6 => ip::read(tag, input, out)?,
             tags::JWT..=tags::JSON_LAST => return self.embedded(tag),
-            ..=tags::TOKEN_LAST => return Err(input.malformed("another value stands for a string")),
+            ..=tags::TEXT_LIST => return Err(input.malformed("another value stands for a string")),
             _ => return Err(input.fault(ErrorKind::UnknownTag(tag))),
         }
         Ok(Span::new(start, self.history.text.len()))

@@ -47,6 +47,8 @@ pub(super) enum Item<'a> {
 pub(super) enum List<'a> {
     Values(usize),
     Bytes(&'a [u8]),
+    /// The bytes of a string.
+    Text(Text),
 }
 
 /// The entries of a map that are still to come.
@@ -65,6 +67,19 @@ enum Keys {
     Listed,
     /// Nothing: each key stands before its value.
     Inline,
+}
+
+impl Text {
+    #[inline]
+    fn span(mut self) -> Span {
+        *self.span_mut()
+    }
+
+    #[inline]
+    fn span_mut(&mut self) -> &mut Span {
+        let (Text::Dictionary(span) | Text::History(span)) = self;
+        span
+    }
 }
 
 impl Item<'_> {
@@ -89,6 +104,7 @@ impl List<'_> {
         match self {
             List::Values(len) => *len,
             List::Bytes(bytes) => bytes.len(),
+            List::Text(text) => text.span().len(),
         }
     }
 }
@@ -243,6 +259,7 @@ impl<'a> Reader<'a> {
                 self.budget.charge(len)?;
                 Item::List(List::Bytes(bytes))
             }
+            tags::TEXT_LIST => Item::List(List::Text(self.charged_string()?)),
             tags::LIST..=tags::LIST_LAST => {
                 Item::List(List::Values(self.count(tags::LIST, tags::LIST_LAST, tag)?))
             }
@@ -281,8 +298,7 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn charged(&mut self, text: Text) -> Result<Item<'a>> {
-        let (Text::Dictionary(span) | Text::History(span)) = text;
-        self.budget.charge(span.len())?;
+        self.budget.charge(text.span().len())?;
         Ok(Item::String(text))
     }
 
@@ -347,9 +363,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn known_keys(&mut self, keys: Keys, range: Option<Span>) -> Result<Item<'a>> {
         let left = range.ok_or_else(|| self.input.malformed("an object's keys are unknown"))?;
-        let len = |text: &Text| match text {
-            Text::Dictionary(span) | Text::History(span) => ELEMENT + span.len(),
-        };
+        let len = |text: &Text| ELEMENT + text.span().len();
         let charge = match keys {
             Keys::Shape => {
                 self.dictionary.fields(left).iter().map(|field| ELEMENT + field.key.len()).sum()
@@ -363,15 +377,29 @@ impl<'a> Reader<'a> {
     /// Steps to the next element, which [`Self::next`] then gives.
     #[inline]
     pub(super) fn next_element(&mut self, list: &mut List<'a>) -> bool {
-        *list = match *list {
-            List::Values(0) | List::Bytes([]) => return false,
-            List::Values(len) => List::Values(len - 1),
-            List::Bytes([byte, rest @ ..]) => {
-                self.supply(Item::Unsigned((*byte).into()));
-                List::Bytes(rest)
-            }
-        };
+        if list.len() == 0 {
+            return false;
+        }
+        if let Some(&[byte, ..]) = self.list_bytes(*list) {
+            self.supply(Item::Unsigned(byte.into()));
+        }
+        match list {
+            List::Values(len) => *len -= 1,
+            List::Bytes(bytes) => *bytes = &bytes[1..],
+            List::Text(text) => *text.span_mut() = text.span().after_first(),
+        }
         true
+    }
+
+    /// The elements of a list that is stored as bytes.
+    #[inline]
+    pub(super) fn list_bytes(&self, list: List<'a>) -> Option<&[u8]> {
+        match list {
+            List::Values(_) => None,
+            List::Bytes(bytes) => Some(bytes),
+            List::Text(Text::Dictionary(span)) => Some(span.bytes_of(self.dictionary.text())),
+            List::Text(Text::History(span)) => Some(span.bytes_of(&self.history.text)),
+        }
     }
 
     #[inline]
@@ -403,7 +431,7 @@ impl<'a> Reader<'a> {
             Some(key) => self.item = Item::String(key),
             None => self.read()?,
         }
-        map.left = Span::new(map.left.start() + 1, map.left.end());
+        map.left = map.left.after_first();
         Ok(true)
     }
 
@@ -450,7 +478,7 @@ impl<'a> Reader<'a> {
                     self.next_value(&map).and_then(|value| self.skip(value))?;
                 }
             }
-            Item::List(List::Bytes(_)) => {}
+            Item::List(List::Bytes(_) | List::Text(_)) => {}
             Item::List(List::Values(len)) => {
                 (0..len).try_for_each(|_| self.next().and_then(|child| self.skip(child)))?
             }

@@ -35,7 +35,10 @@ pub(crate) enum Node {
         depth: u32,
     },
     Bytes(Span),
-    ByteList(Span),
+    ByteList {
+        bytes: Span,
+        depth: u32,
+    },
     /// `end` is the index after the last descendant.
     List {
         len: u32,
@@ -242,7 +245,8 @@ impl Recorder<'_> {
             let is_small = |&byte: &u8| byte <= crate::tags::SMALL_LAST;
             // A short list of small numbers saves the byte of its length.
             if open.len >= 8 || !self.tape.bytes[span.range()].iter().all(is_small) {
-                self.tape.nodes[open.at] = Node::ByteList(span);
+                self.tape.nodes[open.at] =
+                    Node::ByteList { bytes: span, depth: self.budget.depth as u32 };
                 return Ok(());
             }
             self.spill(open, end)?;

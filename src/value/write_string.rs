@@ -14,6 +14,8 @@ use crate::text::{ip, jwt};
 
 /// A shorter string is tried as phrases even if it looks random, since that costs little.
 const CLEARLY_A_TOKEN: usize = 12;
+/// Fewer printable bytes than this may be numbers by chance, and would gain little.
+const CLEARLY_TEXT: usize = 16;
 
 impl<O: Observer> Writer<'_, O> {
     pub(super) fn string(&mut self, span: Span, depth: u32) {
@@ -91,6 +93,20 @@ impl<O: Observer> Writer<'_, O> {
         } else {
             false
         }
+    }
+
+    /// Bytes that are really text, as password hashes often are, take a string's forms.
+    pub(super) fn byte_list(&mut self, span: Span, depth: u32) {
+        let bytes = &self.tape.bytes[span.range()];
+        if bytes.len() >= CLEARLY_TEXT
+            && bytes.iter().all(|byte| (b' '..=b'~').contains(byte))
+            && let Ok(text) = String::from_utf8(bytes.to_vec())
+            && self.inner(tags::TEXT_LIST, depth, |recorder| recorder.string(&text))
+        {
+            return;
+        }
+        tags::write_with_varint(tags::BYTE_LIST, span.len() as u64, self.out);
+        self.out.extend_from_slice(&self.tape.bytes[span.range()]);
     }
 
     /// Writes `tag` and the values that `record` adds to the tape, unless it fails.

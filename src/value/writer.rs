@@ -112,10 +112,7 @@ impl<O: Observer> Writer<'_, O> {
             Node::Bytes(span) => {
                 tags::write_sized(tags::BYTES, &self.tape.bytes[span.range()], self.out)
             }
-            Node::ByteList(span) => {
-                tags::write_with_varint(tags::BYTE_LIST, span.len() as u64, self.out);
-                self.out.extend_from_slice(&self.tape.bytes[span.range()]);
-            }
+            Node::ByteList { bytes, depth } => self.byte_list(bytes, depth),
             Node::List { len, end } => {
                 tags::write_counted(tags::LIST, tags::LIST_LAST, len as usize, self.out);
                 self.values(at + 1, end as usize);

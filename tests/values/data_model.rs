@@ -133,6 +133,16 @@ fn bytes_and_lists_of_bytes_read_as_each_other() {
 }
 
 #[test]
+fn a_list_of_bytes_that_is_text_takes_a_strings_form() {
+    let hash = "$argon2id$v=19$m=19456,t=2,p=1$c2FsdHNhbHRzYWx0c2FsdA$n4bQgYhMfWWaL+qgxVrQFaO/TxsrC4Is0V1sFbDwCgg";
+    let list = hash.as_bytes().to_vec();
+    assert_eq!(round_trip(&list).len(), 1 + to_vec(hash).unwrap().len());
+    assert_eq!(convert::<ByteBuf>(&list).unwrap(), list);
+    assert_eq!(convert::<serde_json::Value>(&list).unwrap(), json!(list));
+    round_trip(&(b"AppleWebKit/537.36".to_vec(), list, hash.to_owned()));
+}
+
+#[test]
 fn floats_keep_their_bits() {
     for bits in [f64::NAN, -f64::NAN, -0.0, f64::INFINITY, 5e-324, 0.1 + 0.2, 32.99, 1e300]
         .map(f64::to_bits)

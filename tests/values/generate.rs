@@ -90,6 +90,7 @@ pub fn value() -> BoxedStrategy<Value> {
         1 => (any::<i32>(), 0..12).prop_map(|(digits, scale)| Value::F64(f64::from(digits) / 10f64.powi(scale))),
         1 => vec(any::<u8>(), 0..300).prop_map(Value::Bytes),
         1 => vec((0..258u128).prop_map(Value::Unsigned), 0..20).prop_map(Value::List),
+        1 => string().prop_map(|text| Value::List(text.bytes().map(|byte| Value::Unsigned(byte.into())).collect())),
         8 => string().prop_map(Value::String),
     ];
     let key = prop_oneof![3 => "id|name|exp|iat|secs|nanos|k", 1 => string()]
