@@ -15,9 +15,6 @@ const VERSION: u8 = 1;
 const HASH_LEN: usize = 16;
 const LIMITS: Limits = Limits { encoded_bytes: 1 << 20, decoded_bytes: 8 << 20, ..Limits::DEFAULT };
 
-/// Words, shapes, and code lengths at two a byte. A field is `[key]` or `[key, constant]`.
-type Body = (Vec<String>, Vec<Vec<Vec<Value>>>, Vec<u8>);
-
 impl Dictionary {
     /// Opens what [`Dictionary::to_bytes`] wrote. Any damage is an error.
     ///
@@ -108,10 +105,22 @@ fn field_of(values: Vec<Value>) -> Option<Field<String>> {
     Some(Field { key: key.clone(), constant })
 }
 
-fn content_of((words, shapes, pairs): Body) -> Option<Content<String>> {
-    let shapes = shapes.into_iter().map(|shape| shape.into_iter().map(field_of).collect());
-    let lengths: Vec<u8> = pairs.iter().flat_map(|pair| [pair >> 4, pair & 15]).collect();
-    let (rows, []) = lengths.as_chunks::<SYMBOLS>() else { return None };
-    let lengths = <[_; CONTEXTS]>::try_from(rows).ok()?;
-    Some(Content { words, shapes: shapes.collect::<Option<_>>()?, lengths })
+/// Takes only a list. Read as a `Vec`, a byte string would pass for one too.
+fn list_of<T>(list: Value, item_of: impl Fn(Value) -> Option<T>) -> Option<Vec<T>> {
+    let Value::List(items) = list else { return None };
+    items.into_iter().map(item_of).collect()
+}
+
+/// Words, shapes, and code lengths at two a byte. A field is `[key]` or `[key, constant]`.
+fn content_of(body: Value) -> Option<Content<String>> {
+    let [words, shapes, pairs] = list_of(body, Some)?.try_into().ok()?;
+    let words =
+        list_of(words, |word| if let Value::String(word) = word { Some(word) } else { None })?;
+    let shapes = list_of(shapes, |shape| list_of(shape, |field| field_of(list_of(field, Some)?)))?;
+    let pairs = list_of(pairs, |pair| match pair {
+        Value::Unsigned(pair @ ..=0xff) => Some([pair as u8 >> 4, pair as u8 & 15]),
+        _ => None,
+    })?;
+    let (rows, []) = pairs.as_flattened().as_chunks::<SYMBOLS>() else { return None };
+    Some(Content { words, shapes, lengths: <[_; CONTEXTS]>::try_from(rows).ok()? })
 }
