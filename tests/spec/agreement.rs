@@ -1,0 +1,80 @@
+//! The two decoders agree on real sessions, on generated values and on damaged bytes.
+
+use std::sync::LazyLock;
+use std::time::{Duration, UNIX_EPOCH};
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use sesspack::{Creation, Session, SessionId, Value};
+
+use crate::both::Both;
+use crate::corpus::{CORPUS, attributes, sessions, train};
+use crate::generate::{config, value};
+use crate::golden::with_golden_dictionary;
+
+static BUILT_IN: LazyLock<Both> = LazyLock::new(Both::default);
+static TRAINED: LazyLock<Both> = LazyLock::new(with_golden_dictionary);
+
+#[test]
+fn on_every_id_in_the_corpus() {
+    for line in include_str!("../../corpus/ids.tsv").lines() {
+        let (_, text) = line.split_once('\t').unwrap();
+        assert_eq!(BUILT_IN.id(text.parse::<SessionId>().unwrap().as_bytes()).unwrap(), text);
+    }
+}
+
+/// Checks each session's values, its record, and a patch from the session before it.
+fn check_sessions(both: &Both, file: &str) {
+    let creation = Creation::new(UNIX_EPOCH + Duration::from_secs(1 << 30), None).unwrap();
+    let mut stored = both.codec.attributes();
+    for session in sessions(file) {
+        let (before, next) = (stored.to_bytes(), attributes(&both.codec, &session));
+        stored.clear();
+        for (name, json) in session {
+            both.round_trip(&serde_json::from_value::<Value>(json).unwrap()).unwrap();
+            stored.insert_bytes(&name, next.get_bytes(&name).unwrap()).unwrap();
+        }
+        both.apply(stored.patch().as_bytes(), &before).unwrap();
+        stored.mark_saved();
+        let record = Session { creation, access: Default::default(), attributes: next };
+        both.session(&record.to_bytes()).unwrap();
+    }
+}
+
+#[test]
+fn on_the_corpus_under_the_built_in_dictionary() {
+    CORPUS.into_iter().for_each(|file| check_sessions(&BUILT_IN, file));
+}
+
+#[test]
+fn on_the_corpus_under_trained_dictionaries() {
+    for file in CORPUS {
+        let mut both = Both::default();
+        both.load(&train(&sessions(file)[..12], 16 << 10).dictionary.to_bytes()).unwrap();
+        check_sessions(&both, file);
+    }
+}
+
+#[test]
+fn on_every_value_of_one_or_two_bytes() {
+    let is_accepted = |bytes: &[u8]| BUILT_IN.value(bytes).is_ok();
+    assert_eq!((0..=u8::MAX).filter(|&byte| is_accepted(&[byte])).count(), 57);
+    assert_eq!((0..=u16::MAX).filter(|pair| is_accepted(&pair.to_be_bytes())).count(), 4497);
+}
+
+proptest! {
+    #![proptest_config(config(300))]
+
+    #[test]
+    fn on_generated_values_whole_and_damaged(value in value(), damage in vec(any::<(Index, u8)>(), 8)) {
+        for both in [&*BUILT_IN, &*TRAINED] {
+            let sound = both.round_trip(&value)?;
+            for (at, byte) in &damage {
+                let mut bytes = sound.clone();
+                *at.get_mut(&mut bytes) = *byte;
+                both.value(&bytes).ok();
+            }
+        }
+    }
+}
