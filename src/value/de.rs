@@ -4,15 +4,17 @@ use serde::de::value::{MapDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeSeed, Visitor};
 use serde::forward_to_deserialize_any;
 
+use super::de_key::Key;
+use super::item::{Item, List, Map};
 use super::json::Private;
-use super::reader::{Item, List, Map, Reader};
+use super::reader::Reader;
 use super::serde_errors::wrong_type;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Category, Error, ErrorKind, Result};
 
 impl<'a> Reader<'a> {
     /// Runs `read` one level deeper.
     #[inline]
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.budget.enter()?;
         let value = read(self);
         self.budget.leave();
@@ -36,7 +38,16 @@ impl<'a> Reader<'a> {
         match self.item {
             Item::Null => visitor.visit_unit(),
             Item::Bool(value) => visitor.visit_bool(value),
-            Item::Some => self.nested(|reader| visitor.visit_some(reader)),
+            Item::Some => self.nested(|reader| {
+                let start = reader.input.position();
+                visitor.visit_some(&mut *reader).map_err(|error| {
+                    if reader.input.position() == start {
+                        reader.abandon(Item::Some, Some(error))
+                    } else {
+                        error
+                    }
+                })
+            }),
             Item::Unsigned(value) => visitor.visit_u64(value),
             Item::Negative(value) => match i64::try_from(value) {
                 Ok(value) => visitor.visit_i64(!value),
@@ -55,24 +66,41 @@ impl<'a> Reader<'a> {
             Item::Bytes(bytes) => visitor.visit_bytes(bytes),
             Item::List(list) => self.nested(|reader| {
                 let mut elements = Elements { reader, list };
-                let value = visitor.visit_seq(&mut elements)?;
-                all_read(elements.list.len(), "a longer list").map(|()| value)
+                let value = visitor.visit_seq(&mut elements);
+                match elements.list.len() {
+                    0 => value,
+                    _ => Err(elements.reader.abandon(Item::List(elements.list), value.err())),
+                }
             }),
-            Item::Map(map) => self.nested(|reader| {
-                let mut entries = Entries { reader, map, awaits_value: false };
-                let value = visitor.visit_map(&mut entries)?;
-                all_read(entries.map.len() + usize::from(entries.awaits_value), "a longer map")
-                    .map(|()| value)
-            }),
+            Item::Map(map) => self.entries(map, |entries| visitor.visit_map(entries)),
         }
     }
-}
 
-#[inline]
-fn all_read(left: usize, found: &'static str) -> Result<()> {
-    match left {
-        0 => Ok(()),
-        _ => Err(wrong_type("fewer elements", found)),
+    #[inline]
+    fn entries<T>(
+        &mut self,
+        map: Map,
+        read: impl FnOnce(&mut Entries<'_, 'a>) -> Result<T>,
+    ) -> Result<T> {
+        self.nested(|reader| {
+            let mut entries = Entries { reader, map, awaits_value: false };
+            let value = read(&mut entries);
+            match entries.map.len() + usize::from(entries.awaits_value) {
+                0 => value,
+                _ => Err(entries.abandon(value.err())),
+            }
+        })
+    }
+
+    /// Skips what a visitor left of `item`, and gives the error to report. A type that falls back
+    /// on a default after an error thus leaves the next value in its place.
+    #[cold]
+    fn abandon(&mut self, item: Item<'a>, error: Option<Error>) -> Error {
+        let error = error.unwrap_or_else(|| wrong_type("fewer elements", item.kind()));
+        match error.category() {
+            Category::Type => self.skip_children(item).err().unwrap_or(error),
+            _ => error,
+        }
     }
 }
 
@@ -170,10 +198,12 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
     ) -> Result<V::Value> {
         self.with_item(|reader| match reader.item {
             Item::String(name) => visitor.visit_enum(StrDeserializer::new(reader.text(name))),
-            Item::Map(map) if map.len() == 1 => reader.nested(|reader| {
-                visitor.visit_enum(&mut Entries { reader, map, awaits_value: false })
-            }),
-            _ => Err(wrong_type(&visitor as &dyn de::Expected, reader.item.kind())),
+            Item::Map(map) if map.len() == 1 => {
+                reader.entries(map, |entries| visitor.visit_enum(entries))
+            }
+            item => {
+                reader.skip(item).and(Err(wrong_type(&visitor as &dyn de::Expected, item.kind())))
+            }
         })
     }
 
@@ -220,6 +250,21 @@ impl<'a> Entries<'_, 'a> {
         self.reader.step_to_value(&self.map)?;
         Ok(self.reader)
     }
+
+    #[inline]
+    fn skip_awaited_value(&mut self) -> Result<()> {
+        if self.awaits_value {
+            <de::IgnoredAny as de::Deserialize>::deserialize(self.value()?)?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn abandon(mut self, error: Option<Error>) -> Error {
+        let is_sound = error.as_ref().is_none_or(|error| error.category() == Category::Type);
+        let skipped = if is_sound { self.skip_awaited_value() } else { Ok(()) };
+        self.reader.abandon(Item::Map(self.map), skipped.err().or(error))
+    }
 }
 
 impl<'de> de::MapAccess<'de> for Entries<'_, '_> {
@@ -227,9 +272,7 @@ impl<'de> de::MapAccess<'de> for Entries<'_, '_> {
 
     #[inline]
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        if self.awaits_value {
-            self.next_value::<de::IgnoredAny>()?;
-        }
+        self.skip_awaited_value()?;
         if !self.reader.advance_to_key(&mut self.map)? {
             return Ok(None);
         }
@@ -280,90 +323,4 @@ impl<'de> de::VariantAccess<'de> for &mut Entries<'_, '_> {
     ) -> Result<V::Value> {
         de::Deserializer::deserialize_any(self.value()?, visitor)
     }
-}
-
-/// A map's key. As in JSON, integer and boolean keys read as strings and back, so a map may pass
-/// through `serde_json::Value` on either side.
-struct Key<'r, 'a> {
-    reader: &'r mut Reader<'a>,
-}
-
-impl<'r, 'a> Key<'r, 'a> {
-    #[inline]
-    fn into_reader(self) -> &'r mut Reader<'a> {
-        self.reader.pending = true;
-        self.reader
-    }
-}
-
-macro_rules! parsed_keys {
-    ($($method:ident => $visit:ident),*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            if let Item::String(text) = self.reader.item && let Ok(value) = self.reader.text(text).parse() {
-                return visitor.$visit(value);
-            }
-            self.into_reader().$method(visitor)
-        }
-    )*};
-}
-
-macro_rules! plain_keys {
-    ($($method:ident($($argument:ident: $type:ty),*)),*) => {$(
-        #[inline]
-        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value> {
-            self.into_reader().$method($($argument,)* visitor)
-        }
-    )*};
-}
-
-impl<'de> de::Deserializer<'de> for Key<'_, '_> {
-    type Error = Error;
-
-    #[inline]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.reader.item {
-            Item::String(text) => visitor.visit_str(self.reader.text(text)),
-            _ => self.into_reader().deserialize_any(visitor),
-        }
-    }
-
-    #[inline]
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if !matches!(self.reader.item, Item::String(_))
-            && let Some(text) = self.reader.key_text(self.reader.item)
-        {
-            return visitor.visit_str(&text);
-        }
-        self.deserialize_any(visitor)
-    }
-
-    #[inline]
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.deserialize_str(visitor)
-    }
-
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        visitor: V,
-    ) -> Result<V::Value> {
-        self.reader.nested(|reader| visitor.visit_newtype_struct(Key { reader }))
-    }
-
-    parsed_keys! {
-        deserialize_bool => visit_bool,
-        deserialize_u8 => visit_u8, deserialize_u16 => visit_u16, deserialize_u32 => visit_u32,
-        deserialize_u64 => visit_u64, deserialize_u128 => visit_u128,
-        deserialize_i8 => visit_i8, deserialize_i16 => visit_i16, deserialize_i32 => visit_i32,
-        deserialize_i64 => visit_i64, deserialize_i128 => visit_i128
-    }
-
-    plain_keys! {
-        deserialize_bytes(), deserialize_byte_buf(), deserialize_option(), deserialize_seq(),
-        deserialize_ignored_any(), deserialize_tuple(len: usize),
-        deserialize_tuple_struct(name: &'static str, len: usize),
-        deserialize_enum(name: &'static str, variants: &'static [&'static str])
-    }
-
-    forward_to_deserialize_any!(f32 f64 char unit unit_struct map struct identifier);
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::reader::{Item, List, Reader};
+use super::item::{Item, List};
+use super::reader::Reader;
 use crate::error::Result;
 use crate::tags;
 

@@ -5,7 +5,9 @@
 
 mod any;
 mod de;
+mod de_key;
 mod inspect;
+mod item;
 mod json;
 mod read_string;
 mod reader;
@@ -89,6 +91,7 @@ pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
     let mut recorder = Recorder { tape, budget: Budget::new(limits) };
     value.serialize(&mut recorder)?;
     let Recorder { tape, budget } = &mut recorder;
+    tape.failure.take().map_or(Ok(()), Err)?;
     Writer { dictionary, tape, budget, memory, observer, out }.value(0, Span::default());
     let result = limits.check(Limit::EncodedBytes, out.len()).and_then(|()| then(out));
     let size = tape.size();

@@ -1,7 +1,8 @@
 //! Reads a string in any of its forms.
 
+use super::item::{Item, Text};
 use super::json;
-use super::reader::{Item, Reader, Text};
+use super::reader::Reader;
 use crate::error::{ErrorKind, Result};
 use crate::span::Span;
 use crate::text::decimal::Decimal;

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use super::item::{Item, Keys, List, Map, Text};
 use crate::budget::{Budget, ELEMENT};
 use crate::dictionary::Dictionary;
 use crate::dictionary::content::{Constant, Field};
@@ -12,114 +13,6 @@ use crate::text::decimal::Decimal;
 use crate::text::time::Time;
 use crate::wire::{Cursor, little_endian};
 use crate::{tags, varint};
-
-/// A string, by its place.
-#[derive(Clone, Copy)]
-pub(super) enum Text {
-    Dictionary(Span),
-    History(Span),
-}
-
-/// A scalar, or the head of a container whose children come next.
-#[derive(Clone, Copy)]
-pub(super) enum Item<'a> {
-    Null,
-    Bool(bool),
-    Some,
-    Unsigned(u64),
-    /// The complement, `-1 - n`.
-    Negative(u64),
-    Wide {
-        magnitude: &'a [u8; 16],
-        negative: bool,
-    },
-    F32(f32),
-    F64(f64),
-    Decimal(Decimal),
-    String(Text),
-    Bytes(&'a [u8]),
-    List(List<'a>),
-    Map(Map),
-}
-
-/// The elements of a list that are still to come.
-#[derive(Clone, Copy)]
-pub(super) enum List<'a> {
-    Values(usize),
-    Bytes(&'a [u8]),
-    /// The bytes of a string.
-    Text(Text),
-}
-
-/// The entries of a map that are still to come.
-#[derive(Clone, Copy)]
-pub(super) struct Map {
-    keys: Keys,
-    left: Span,
-}
-
-/// What a map's `left` is a range of.
-#[derive(Clone, Copy, PartialEq)]
-enum Keys {
-    /// The dictionary's fields.
-    Shape,
-    /// `History::keys`.
-    Listed,
-    /// Nothing: each key stands before its value.
-    Inline,
-}
-
-impl Text {
-    #[inline]
-    fn span(mut self) -> Span {
-        *self.span_mut()
-    }
-
-    #[inline]
-    fn span_mut(&mut self) -> &mut Span {
-        let (Text::Dictionary(span) | Text::History(span)) = self;
-        span
-    }
-}
-
-impl Item<'_> {
-    pub(super) fn kind(&self) -> &'static str {
-        match self {
-            Item::Null => "null",
-            Item::Bool(_) => "a boolean",
-            Item::Some => "an option",
-            Item::Unsigned(_) | Item::Negative(_) | Item::Wide { .. } => "an integer",
-            Item::F32(_) | Item::F64(_) | Item::Decimal(_) => "a float",
-            Item::String(_) => "a string",
-            Item::Bytes(_) => "a byte string",
-            Item::List(_) => "a list",
-            Item::Map(_) => "a map",
-        }
-    }
-}
-
-impl List<'_> {
-    #[inline]
-    pub(super) fn len(&self) -> usize {
-        match self {
-            List::Values(len) => *len,
-            List::Bytes(bytes) => bytes.len(),
-            List::Text(text) => text.span().len(),
-        }
-    }
-}
-
-impl Map {
-    #[inline]
-    pub(super) fn len(&self) -> usize {
-        self.left.len()
-    }
-
-    #[inline]
-    pub(super) fn has_string_keys(&self) -> bool {
-        self.keys != Keys::Inline
-    }
-}
 
 /// What was read so far in one attribute, for later values to refer to.
 #[derive(Default)]
@@ -471,20 +364,24 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         self.budget.enter()?;
-        match item {
+        self.skip_children(item)?;
+        self.budget.leave();
+        Ok(())
+    }
+
+    pub(super) fn skip_children(&mut self, item: Item<'a>) -> Result<()> {
+        let children = match item {
             Item::Map(mut map) => {
                 while let Some(key) = self.next_key(&mut map)? {
                     self.skip(key)?;
                     self.next_value(&map).and_then(|value| self.skip(value))?;
                 }
+                0
             }
-            Item::List(List::Bytes(_) | List::Text(_)) => {}
-            Item::List(List::Values(len)) => {
-                (0..len).try_for_each(|_| self.next().and_then(|child| self.skip(child)))?
-            }
-            _ => self.next().and_then(|child| self.skip(child))?,
-        }
-        self.budget.leave();
-        Ok(())
+            Item::List(List::Values(len)) => len,
+            Item::Some => 1,
+            _ => 0,
+        };
+        (0..children).try_for_each(|_| self.next().and_then(|child| self.skip(child)))
     }
 }

@@ -34,6 +34,12 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
+    /// A failed part leaves half a value on the tape, so the whole fails even if the caller goes on.
+    #[inline]
+    fn part<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        value.serialize(&mut *self).inspect_err(|error| self.tape.failure = Some(error.clone()))
+    }
+
     fn open_variant(&mut self, name: &str) -> Result<Open> {
         let mut map = self.open_map()?;
         self.count(&mut map)?;
@@ -226,7 +232,7 @@ macro_rules! lists {
 
             #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-                self.recorder.element(&mut self.list, |recorder| value.serialize(recorder))
+                self.recorder.element(&mut self.list, |recorder| recorder.part(value))
             }
 
             #[inline]
@@ -265,13 +271,13 @@ impl ser::SerializeMap for Map<'_, '_> {
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
         self.turn(false)?;
         self.recorder.count(&mut self.map)?;
-        key.serialize(&mut *self.recorder)
+        self.recorder.part(key)
     }
 
     #[inline]
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
         self.turn(true)?;
-        value.serialize(&mut *self.recorder)
+        self.recorder.part(value)
     }
 
     #[inline]

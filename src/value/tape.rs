@@ -2,7 +2,7 @@
 
 use crate::budget::{Budget, ELEMENT};
 use crate::dictionary::content::Constant;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::span::Span;
 use crate::text::decimal::Decimal;
 
@@ -55,6 +55,7 @@ pub(crate) struct Tape {
     pub(crate) nodes: Vec<Node>,
     pub(crate) text: String,
     pub(crate) bytes: Vec<u8>,
+    pub(crate) failure: Option<Error>,
 }
 
 impl Tape {

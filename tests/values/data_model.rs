@@ -301,3 +301,42 @@ fn equality_ignores_the_order_of_a_map_and_nothing_else() {
         assert_eq!(all.iter().position(|b| a == b), Some(at));
     }
 }
+
+#[test]
+fn a_type_that_recovers_from_an_error_leaves_the_next_value_in_its_place() {
+    #[derive(Debug, PartialEq)]
+    struct OrNone<T>(Option<T>);
+    impl<'de, T: Deserialize<'de>> Deserialize<'de> for OrNone<T> {
+        fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            Ok(Self(T::deserialize(deserializer).ok()))
+        }
+    }
+    fn next_after<T: serde::de::DeserializeOwned>(unfit: impl Serialize) -> u8 {
+        let (OrNone(first), next) = convert::<(OrNone<T>, u8)>(&(unfit, 7)).unwrap();
+        assert!(first.is_none());
+        next
+    }
+    assert_eq!(next_after::<u8>([[1, 2], [3, 4]]), 7);
+    assert_eq!(next_after::<u8>(Some(None::<u8>)), 7);
+    assert_eq!(next_after::<(u8,)>(json!([1, 2, {"a": 3}])), 7);
+    assert_eq!(next_after::<Vec<Vec<u8>>>(json!([[1, "x", 2], [3]])), 7);
+    assert_eq!(next_after::<BTreeMap<u8, u8>>(json!({"a": [1], "b": 2})), 7);
+    assert_eq!(next_after::<Step>(json!({"Unknown": [1, 2]})), 7);
+    assert_eq!(next_after::<Step>(json!([1, 2])), 7);
+}
+
+#[test]
+fn a_value_with_a_failed_part_is_never_written() {
+    struct Careless;
+    impl Serialize for Careless {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            use serde::ser::SerializeSeq;
+            let before_1970 = std::time::UNIX_EPOCH - std::time::Duration::from_secs(1);
+            let mut list = serializer.serialize_seq(None)?;
+            list.serialize_element(&("half", before_1970)).ok();
+            list.end()
+        }
+    }
+    assert_eq!(to_vec(&Careless).unwrap_err().kind(), &ErrorKind::Custom);
+    round_trip(&"the next value is sound".to_owned());
+}

@@ -23,11 +23,11 @@ pub(crate) fn read(
     let mut context = Context::START;
     let mut block = FIRST_BLOCK;
     loop {
+        budget.afford(history.len() - start)?;
         bits.refill(input)?;
         let decoded = code.decode(context, bits.window());
         bits.take(decoded.bits());
         match decoded.symbol() {
-            // A character takes at least a bit of input, so it can be charged afterwards.
             ascii @ ..symbol::END => {
                 history.push(char::from(ascii));
                 context = decoded.next_context();
@@ -77,7 +77,7 @@ pub(crate) fn read(
                 let Some(word) = dictionary.word(index) else {
                     return Err(bits.malformed("a word is not in the dictionary", input));
                 };
-                budget.afford(history.len() - start + word.len())?;
+
                 let at = history.len();
                 history.push_str(word);
                 if capitalised && let Some(initial) = history.get_mut(at..=at) {

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use super::{ESCAPE_LETTERS, ESCAPED, Style};
 use crate::error::Result;
 use crate::text::decimal::print_digits;
-use crate::value::reader::{Item, Reader};
+use crate::value::item::Item;
+use crate::value::reader::Reader;
 
 /// Prints `item` and all that it contains. An item that the parser never records is left to
 /// `other`, which may print or refuse it.

@@ -9,7 +9,8 @@ use std::fmt::Write;
 use super::{COMPACT, parse, print, print_string};
 use crate::budget::ELEMENT;
 use crate::error::Result;
-use crate::value::reader::{Item, Reader};
+use crate::value::item::Item;
+use crate::value::reader::Reader;
 use crate::value::serde_errors::wrong_type;
 use crate::value::tape::{Node, Recorder};
 

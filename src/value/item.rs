@@ -1,0 +1,112 @@
+//! What the reader yields.
+
+use crate::span::Span;
+use crate::text::decimal::Decimal;
+
+/// A string, by its place.
+#[derive(Clone, Copy)]
+pub(super) enum Text {
+    Dictionary(Span),
+    History(Span),
+}
+
+/// A scalar, or the head of a container whose children come next.
+#[derive(Clone, Copy)]
+pub(super) enum Item<'a> {
+    Null,
+    Bool(bool),
+    Some,
+    Unsigned(u64),
+    /// The complement, `-1 - n`.
+    Negative(u64),
+    Wide {
+        magnitude: &'a [u8; 16],
+        negative: bool,
+    },
+    F32(f32),
+    F64(f64),
+    Decimal(Decimal),
+    String(Text),
+    Bytes(&'a [u8]),
+    List(List<'a>),
+    Map(Map),
+}
+
+/// The elements of a list that are still to come.
+#[derive(Clone, Copy)]
+pub(super) enum List<'a> {
+    Values(usize),
+    Bytes(&'a [u8]),
+    /// The bytes of a string.
+    Text(Text),
+}
+
+/// The entries of a map that are still to come.
+#[derive(Clone, Copy)]
+pub(super) struct Map {
+    pub(super) keys: Keys,
+    pub(super) left: Span,
+}
+
+/// What a map's `left` is a range of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Keys {
+    /// The dictionary's fields.
+    Shape,
+    /// `History::keys`.
+    Listed,
+    /// Nothing: each key stands before its value.
+    Inline,
+}
+
+impl Text {
+    #[inline]
+    pub(super) fn span(mut self) -> Span {
+        *self.span_mut()
+    }
+
+    #[inline]
+    pub(super) fn span_mut(&mut self) -> &mut Span {
+        let (Text::Dictionary(span) | Text::History(span)) = self;
+        span
+    }
+}
+
+impl Item<'_> {
+    pub(super) fn kind(&self) -> &'static str {
+        match self {
+            Item::Null => "null",
+            Item::Bool(_) => "a boolean",
+            Item::Some => "an option",
+            Item::Unsigned(_) | Item::Negative(_) | Item::Wide { .. } => "an integer",
+            Item::F32(_) | Item::F64(_) | Item::Decimal(_) => "a float",
+            Item::String(_) => "a string",
+            Item::Bytes(_) => "a byte string",
+            Item::List(_) => "a list",
+            Item::Map(_) => "a map",
+        }
+    }
+}
+
+impl List<'_> {
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        match self {
+            List::Values(len) => *len,
+            List::Bytes(bytes) => bytes.len(),
+            List::Text(text) => text.span().len(),
+        }
+    }
+}
+
+impl Map {
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.left.len()
+    }
+
+    #[inline]
+    pub(super) fn has_string_keys(&self) -> bool {
+        self.keys != Keys::Inline
+    }
+}
