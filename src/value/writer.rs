@@ -253,7 +253,8 @@ fn byte_len(number: u64) -> usize {
 }
 
 fn names_a_time(key: &[u8]) -> bool {
-    const ENDINGS: [&str; 8] = ["_at", "At", "time", "Time", "stamp", "expires", "expiry", "date"];
-    matches!(key, b"iat" | b"exp" | b"nbf" | b"at" | b"ts")
+    const ENDINGS: [&str; 9] =
+        ["_at", "At", "time", "Time", "timestamp", "Timestamp", "expires", "expiry", "_date"];
+    matches!(key, b"iat" | b"exp" | b"nbf" | b"at" | b"ts" | b"date")
         || ENDINGS.iter().any(|ending| key.ends_with(ending.as_bytes()))
 }
