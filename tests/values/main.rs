@@ -4,7 +4,10 @@ mod corpus;
 mod data_model;
 mod generate;
 mod laws;
+mod limits;
+mod secrets;
 mod strings;
+mod training;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

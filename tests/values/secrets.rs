@@ -1,0 +1,245 @@
+//! Neither errors, `Debug` nor an encoding's length give a secret away.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::net::IpAddr;
+
+use proptest::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value as Json, json};
+use sesspack::{Attributes, Category, Error, Value, from_slice, to_vec};
+
+use crate::convert;
+use crate::corpus::{train, trainer};
+use crate::generate::config;
+use crate::strings::jwt;
+
+const TOKEN: &str = "hunter2Kq9xWvZ";
+const NUMBER: u64 = 987_654_321_987;
+
+#[track_caller]
+fn assert_hides(shown: &str) {
+    let bytes = format!("{:?}", &TOKEN.as_bytes()[..2]);
+    for secret in ["hunter", "Kq9x", "98765", "9.8765", bytes.trim_matches(['[', ']'])] {
+        assert!(!shown.contains(secret), "{shown}");
+    }
+}
+
+fn shown(error: &Error) -> String {
+    assert!(std::error::Error::source(error).is_none());
+    format!("{error} {error:?} {error:#?} {0} {0:?}", error.kind())
+}
+
+#[test]
+fn a_token_read_as_a_number_names_both_types() {
+    let error = convert::<u32>(TOKEN).unwrap_err();
+    assert_eq!(error.to_string(), "expected u32, found a string at byte 0");
+    assert_eq!((error.category(), error.detail()), (Category::Type, None));
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Strict {}
+
+#[derive(Deserialize)]
+enum Role {
+    Admin,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type")]
+enum Tagged {
+    Admin,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Untagged {
+    Nothing(()),
+}
+
+/// Quotes whatever it is given, as many hand-written impls do.
+struct Chatty;
+
+impl<'de> Deserialize<'de> for Chatty {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Err(serde::de::Error::custom(Json::deserialize(deserializer)?))
+    }
+}
+
+impl Serialize for Chatty {
+    fn serialize<S: serde::Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+        Err(serde::ser::Error::custom(TOKEN))
+    }
+}
+
+fn secrets() -> Vec<Value> {
+    let json = [
+        json!(TOKEN),
+        json!(NUMBER),
+        json!(-(NUMBER as i64)),
+        json!(NUMBER as f64 + 0.5),
+        json!([TOKEN, NUMBER]),
+        json!({ TOKEN: NUMBER }),
+        json!({ "type": TOKEN }),
+        json!(jwt(&json!({ "sub": TOKEN }).to_string())),
+    ];
+    let beyond_json = [
+        Value::Bytes(TOKEN.into()),
+        Value::Unsigned(u128::from(NUMBER) * 10u128.pow(20)),
+        Value::Map(vec![(Value::Bytes(TOKEN.into()), Value::F32(NUMBER as f32))]),
+    ];
+    json.iter().map(|json| convert(json).unwrap()).chain(beyond_json).collect()
+}
+
+#[track_caller]
+fn assert_errors_hide<T: DeserializeOwned>() {
+    let errors: Vec<Error> = secrets().iter().filter_map(|it| convert::<T>(it).err()).collect();
+    assert!(!errors.is_empty());
+    errors.iter().for_each(|error| assert_hides(&shown(error)));
+}
+
+#[test]
+fn no_wrong_type_quotes_the_value() {
+    assert_errors_hide::<u8>();
+    assert_errors_hide::<i128>();
+    assert_errors_hide::<f32>();
+    assert_errors_hide::<char>();
+    assert_errors_hide::<String>();
+    assert_errors_hide::<[u8; 3]>();
+    assert_errors_hide::<BTreeMap<u8, bool>>();
+    assert_errors_hide::<IpAddr>();
+    assert_errors_hide::<uuid::Uuid>();
+    assert_errors_hide::<time::OffsetDateTime>();
+    assert_errors_hide::<Box<RawValue>>();
+    assert_errors_hide::<Json>();
+    assert_errors_hide::<Strict>();
+    assert_errors_hide::<Role>();
+    assert_errors_hide::<Tagged>();
+    assert_errors_hide::<Untagged>();
+    assert_errors_hide::<Chatty>();
+}
+
+#[test]
+fn what_may_be_secret_is_only_in_the_detail() {
+    let errors = [
+        to_vec(&Chatty).err(),
+        convert::<Role>(TOKEN).err(),
+        convert::<Strict>(&json!({ TOKEN: 1 })).err(),
+    ];
+    for error in errors.map(Option::unwrap) {
+        assert_hides(&shown(&error));
+        assert_eq!(error.detail(), Some(TOKEN));
+    }
+}
+
+#[test]
+fn no_damage_makes_an_error_quote_the_value() {
+    let sound = to_vec(&secrets()).unwrap();
+    for at in 0..sound.len() {
+        assert_hides(&shown(&from_slice::<Value>(&sound[..at]).unwrap_err()));
+        let mut damaged = sound.clone();
+        damaged[at] ^= 0x80;
+        from_slice::<Value>(&damaged).err().inspect(|error| assert_hides(&shown(error)));
+    }
+}
+
+#[test]
+fn debug_shows_no_value() {
+    let samples = vec![json!({ TOKEN: TOKEN, "n": NUMBER }).as_object().unwrap().clone(); 5];
+    let training = train(&samples, 1024);
+    assert!(training.dictionary.words().any(|word| word == TOKEN));
+    let mut attributes = Attributes::new();
+    attributes.insert(TOKEN, &secrets()).unwrap();
+    let codec = sesspack::Codec::new().with_dictionary(training.dictionary.clone());
+    let things: [&dyn Debug; 5] =
+        [&secrets(), &attributes.inspect().unwrap(), &trainer(&samples), &training, &codec];
+    things.into_iter().for_each(|thing| assert_hides(&format!("{thing:?} {thing:#?}")));
+}
+
+/// The bytes saved when each of two secrets meets the guess that was made for it, and not the
+/// other's. What a secret or a guess costs alone cancels out.
+fn reward<T: Copy>(place: impl Fn(T, T) -> Json, secrets: [T; 2], guesses: [T; 2]) -> isize {
+    let size = |secret: usize, guess: usize| {
+        to_vec(&place(secrets[secret], guesses[guess])).unwrap().len() as isize
+    };
+    size(0, 1) + size(1, 0) - size(0, 0) - size(1, 1)
+}
+
+/// Ways in which a secret and a visitor's text can share an attribute.
+const PLACES: [fn(&str, &str) -> Json; 9] = [
+    |secret, guess| json!([secret, guess]),
+    |secret, guess| json!([guess, secret]),
+    |secret, guess| json!([{ secret: 1 }, { guess: 1 }]),
+    |secret, guess| json!([format!("Bearer {secret} sent"), format!("Bearer {guess} sent")]),
+    |secret, guess| json!([format!("nonce: {guess}"), format!("nonce: {secret}")]),
+    |secret, guess| json!([secret, guess].map(|it| format!("https://a.example/back?state={it}&x"))),
+    |secret, guess| json!([secret, guess].map(|it| format!("s:5:\"token\";s:9:\"{it}\";"))),
+    |secret, guess| json!(json!({ "csrf": secret, "search": guess }).to_string()),
+    |secret, guess| json!([jwt(&json!({ "jti": secret }).to_string()), guess]),
+];
+
+/// Two secrets of one kind. They differ in each character that is drawn.
+fn two_secrets() -> impl Strategy<Value = [String; 2]> {
+    let kinds = [
+        ["[0-7a-c]{32}", "[89d-f]{32}"],
+        ["[A-Z0-4_]{43}", "[a-z5-9-]{43}"],
+        ["[A-Z]{6}[+/][A-Z]{6}[+/][A-Z]{8}==", "[a-z]{6}[+/][a-z]{6}[+/][a-z]{8}=="],
+        ["[a-m]{8}[-._~][a-m]{8}%2F[a-m]{8}", "[n-z]{8}[-._~][n-z]{8}%2F[n-z]{8}"],
+        ["[1-4]{12}", "[5-9]{12}"],
+        ["[а-п]{12}", "[р-я]{12}"],
+    ];
+    proptest::sample::select(kinds.to_vec()).prop_flat_map(|patterns| patterns)
+}
+
+proptest! {
+    #![proptest_config(config(40))]
+
+    #[test]
+    fn the_length_does_not_reward_a_right_part_of_a_token(secrets in two_secrets(), cut in 1..12usize) {
+        let secrets = secrets.each_ref().map(String::as_str);
+        let parts: [fn(&str, usize) -> String; 4] = [
+            |secret, cut| secret[..secret.floor_char_boundary(secret.len() - cut)].into(),
+            |secret, cut| secret[secret.ceil_char_boundary(cut)..].into(),
+            |secret, cut| format!("{}0", &secret[..secret.floor_char_boundary(secret.len() - cut)]),
+            |secret, _| format!("{secret}0"),
+        ];
+        for part in parts {
+            let guesses = secrets.map(|secret| part(secret, cut));
+            for (number, place) in PLACES.into_iter().enumerate() {
+                let reward = reward(place, secrets, guesses.each_ref().map(String::as_str));
+                prop_assert_eq!(reward, 0, "place {}, {:?}", number, guesses);
+            }
+        }
+    }
+
+    #[test]
+    fn the_length_does_not_reward_a_guess_near_a_number(secret in 1u64 << 41..1 << 46, miss in 1..100_000u64) {
+        let secrets = [secret, secret * 2];
+        for key in ["otp", "id", "candidate", "security_stamp", "updated_by", "at_risk"] {
+            let places: [&dyn Fn(u64, u64) -> Json; 5] = [
+                &|secret, guess| json!([secret, guess]),
+                &|secret, guess| json!([{ key: secret }, { key: guess }]),
+                &|secret, guess| json!({ key: secret, "expires_at": guess }),
+                &|secret, guess| json!({ "exp": guess, key: secret }),
+                &|secret, guess| json!(json!([secret, guess]).to_string()),
+            ];
+            for place in places {
+                prop_assert_eq!(reward(place, secrets, secrets.map(|secret| secret + miss)), 0, "{}", key);
+            }
+        }
+    }
+}
+
+/// These are the known leaks. They also show that `reward` sees one.
+#[test]
+fn the_length_can_confirm_a_whole_word_a_whole_number_or_a_near_time() {
+    let words = ["n4bQgYhMfWWaLqgxVrQFaO", "9f86d081884c7d659a2fea"];
+    assert!(PLACES.into_iter().all(|place| reward(place, words, words) > 0));
+    let numbers = [NUMBER, NUMBER / 2];
+    assert!(reward(|secret, guess| json!([secret, guess]), numbers, numbers) > 0);
+    let times = |issued, expires| json!({ "iat": issued, "exp": expires });
+    assert!(reward(times, numbers, numbers.map(|time| time + 60)) > 0);
+}
