@@ -52,6 +52,9 @@ impl Generator<'_> {
             6 => Value::F32(self.input.arbitrary()?),
             7 => Value::F64(self.input.arbitrary()?),
             8 => Value::F64(self.number()?.parse().unwrap()),
+            9 if self.input.arbitrary()? => Value::List(
+                self.string(2)?.bytes().map(|byte| Value::Unsigned(byte.into())).collect(),
+            ),
             9 => Value::Bytes(self.several(40, |generator| generator.input.arbitrary())?),
             10 => Value::String(self.string(3)?),
             11 => Value::List(self.several(10, |generator| generator.value(depth - 1))?),

@@ -122,7 +122,8 @@ fn every_container_nests_to_the_limit_and_no_further() {
 
 #[test]
 fn keys_and_values_inside_strings_count_as_depth() {
-    let routes: [(&[u8], &[u8]); 8] = [
+    let routes: [(&[u8], &[u8]); 9] = [
+        (&[], &[0xee, 0xcc]),
         (&[], &[0xcc]),
         (&[], &[0xcb]),
         (&[], &[0xcb, 0x60, 0x60]),
@@ -239,6 +240,7 @@ fn bombs() -> Vec<(&'static str, Vec<u8>)> {
     let phrases = to_vec(&format!("{sentence}\n").repeat(200)).unwrap();
     vec![
         ("repeats", list(&long, &[0xbb, 0x00], 4000)),
+        ("repeats as lists", list(&long, &[0xee, 0xbb, 0x00], 4000)),
         ("same keys", list(&object, &[0xd0, 0x00], 4000)),
         ("shapes", list(&[0x33], &[0x33], 60_000)),
         ("repeats inside JSON", [vec![0xcc], list(&long, &[0xbb, 0x00], 4000)].concat()),

@@ -46,7 +46,7 @@ impl Decoder<'_, '_> {
                 format!("{header}.{payload}.{}", self.string()?)
             }
             0xCC..=0xCF => json::print(&self.value()?, tag)?,
-            0xEE..=0xFF => return Err("an unknown tag"),
+            0xEF..=0xFF => return Err("an unknown tag"),
             _ => return Err("not a string"),
         };
         self.history += &text;

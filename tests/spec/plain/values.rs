@@ -33,6 +33,10 @@ pub fn earlier<T: Clone>(table: &[T], back: u64) -> Result<T> {
     table.iter().rev().nth(back as usize).cloned().ok_or("nothing came that much earlier")
 }
 
+fn list_of_integers(bytes: &[u8]) -> Value {
+    Value::List(bytes.iter().map(|&byte| Value::Unsigned(byte.into())).collect())
+}
+
 const INTEGER_WIDTHS: [u64; 8] = [1, 2, 3, 4, 5, 6, 8, 16];
 pub const LENGTH_WIDTHS: [u64; 3] = [1, 2, 4];
 const LARGE: u64 = 1 << 30;
@@ -71,9 +75,9 @@ impl Decoder<'_, '_> {
             }
             0xA7 => {
                 let count = self.input.varint()?;
-                let bytes = self.input.bytes(count)?;
-                Value::List(bytes.iter().map(|&byte| Value::Unsigned(byte.into())).collect())
+                list_of_integers(self.input.bytes(count)?)
             }
+            0xEE => list_of_integers(self.string()?.as_bytes()),
             0xA8..=0xB8 => self.integer(tag)?,
             0xB9 => Value::F32(f32::from_bits(self.input.little_endian(4)? as u32)),
             0xBA => Value::F64(f64::from_bits(self.input.little_endian(8)? as u64)),
