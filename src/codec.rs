@@ -176,3 +176,25 @@ impl fmt::Debug for Codec {
             .finish()
     }
 }
+
+/// Encodes one value, with the built-in dictionary and the default limits.
+///
+/// ```
+/// let bytes = sesspack::to_vec("67e55044-10b1-426f-9247-bb680e5fe0c8")?;
+/// assert_eq!(bytes.len(), 17);
+/// # Ok::<(), sesspack::Error>(())
+/// ```
+pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
+    Codec::new().to_vec(value)
+}
+
+/// Decodes one value that [`to_vec`] wrote.
+///
+/// ```
+/// let roles: Vec<String> = sesspack::from_slice(&sesspack::to_vec(&["admin", "editor"])?)?;
+/// assert_eq!(roles, ["admin", "editor"]);
+/// # Ok::<(), sesspack::Error>(())
+/// ```
+pub fn from_slice<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    Codec::new().from_slice(bytes)
+}

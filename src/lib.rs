@@ -56,7 +56,7 @@ mod varint;
 mod wire;
 
 pub use attributes::{Attributes, Change, Entry, Patch, Requirement};
-pub use codec::Codec;
+pub use codec::{Codec, from_slice, to_vec};
 pub use dictionary::{Dictionary, DictionaryId};
 pub use error::{Category, Error, ErrorKind, Result};
 pub use id::{IdFormat, SessionId};
@@ -65,7 +65,7 @@ pub use metadata::{Access, Creation, MetadataBytes};
 pub use pack::simd_path;
 pub use session::Session;
 pub use train::{Trainer, Training};
-pub use value::{Part, Value, from_slice, to_vec};
+pub use value::{Part, Value};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -22,7 +22,7 @@ pub(super) fn read<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
         short => usize::from(short - SHORT) + 1,
     };
     match input.take(len)? {
-        [..SHORT] => Err(input.malformed("a value that frames itself has a length")),
+        [0..SHORT] => Err(input.malformed("a value that frames itself has a length")),
         value => Ok(value),
     }
 }
@@ -31,7 +31,7 @@ pub(super) fn read<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
 #[inline]
 pub(super) fn encoded_len(value: &[u8]) -> usize {
     match value {
-        [..SHORT] => 1,
+        [0..SHORT] => 1,
         _ if value.len() < LONG_FROM => 1 + value.len(),
         _ => 1 + varint::len((value.len() - LONG_FROM) as u64) + value.len(),
     }
@@ -41,7 +41,7 @@ pub(super) fn encoded_len(value: &[u8]) -> usize {
 #[inline]
 pub(super) fn write(value: &[u8], out: &mut impl BufMut) {
     match value {
-        [byte @ ..SHORT] => return out.put_u8(*byte),
+        [byte @ 0..SHORT] => return out.put_u8(*byte),
         _ if value.len() < LONG_FROM => out.put_u8(SHORT + (value.len() - 1) as u8),
         _ => {
             out.put_u8(LONG);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::attributes::Attributes;
-use crate::codec::Codec;
+use crate::codec::{Codec, from_slice, to_vec};
 use crate::dictionary::Dictionary;
 use crate::error::Result;
 use crate::limits::Limits;
@@ -13,6 +13,9 @@ const MAX_SAMPLES: usize = 4000;
 const MAX_BYTES: usize = 2 << 20;
 /// A sample's attributes are taken up to this size, so that a few large ones crowd out no others.
 const MAX_SAMPLE_BYTES: usize = 64 << 10;
+
+/// What an entry counts for beyond its bytes, so that very many tiny ones are bounded too.
+const ENTRY_BYTES: usize = 12;
 
 /// Names, and values under the built-in dictionary.
 #[derive(Default)]
@@ -27,8 +30,8 @@ impl Sample {
         for entry in attributes.iter() {
             let name = entry.name();
             if sample.bytes + name.len() + entry.bytes().len() <= MAX_SAMPLE_BYTES {
-                let value = value::to_vec(&entry.value::<Value>()?)?;
-                sample.bytes += size_of::<(String, Vec<u8>)>() / 4 + name.len() + value.len();
+                let value = to_vec(&entry.value::<Value>()?)?;
+                sample.bytes += ENTRY_BYTES + name.len() + value.len();
                 sample.entries.push((name.into_owned(), value));
             }
         }
@@ -46,7 +49,7 @@ impl Sample {
         observer: &mut impl Observer,
     ) -> Result<()> {
         self.entries.iter().try_for_each(|(_, bytes)| {
-            let value: Value = value::from_slice(bytes)?;
+            let value: Value = from_slice(bytes)?;
             value::encode_observed(&value, dictionary, &Limits::DEFAULT, observer, |_| Ok(()))
         })
     }
@@ -54,7 +57,7 @@ impl Sample {
     pub(super) fn encoded_len(&self, dictionary: &Dictionary) -> Result<usize> {
         let mut attributes = Codec::new().with_dictionary(dictionary.clone()).attributes();
         for (name, bytes) in &self.entries {
-            attributes.insert(name, &value::from_slice::<Value>(bytes)?)?;
+            attributes.insert(name, &from_slice::<Value>(bytes)?)?;
         }
         Ok(attributes.encoded_len())
     }

@@ -42,28 +42,20 @@ struct Workspace {
     out: Vec<u8>,
 }
 
-type Spare<T> = Cell<Option<Box<T>>>;
-
 thread_local! {
-    // Reusing these buffers spares a small value all allocation.
-    static WORKSPACE: Spare<Workspace> = const { Cell::new(None) };
-    static HISTORY: Spare<History> = const { Cell::new(None) };
+    // Reusing these buffers spares a small value all allocation. A call takes them and puts them
+    // back, so one that re-enters, or runs as its thread ends, simply starts with empty ones.
+    static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+    static HISTORY: Cell<History> = Cell::default();
 }
 
 /// Buffers that grew past this are freed, so that one large value does not stay with a thread.
 const KEEP_BYTES: usize = 64 << 10;
 
-/// The thread's buffers, or new ones if a `Serialize` impl or a destructor has re-entered.
 #[inline]
-fn take<T: Default>(spare: &'static LocalKey<Spare<T>>) -> Box<T> {
-    spare.try_with(Cell::take).ok().flatten().unwrap_or_default()
-}
-
-#[inline]
-fn give_back<T>(spare: &'static LocalKey<Spare<T>>, buffers: Box<T>, size: usize) {
+fn give_back<T>(spare: &'static LocalKey<Cell<T>>, buffers: T, size: usize) {
     if size <= KEEP_BYTES {
-        // A thread that is ending has no more use for them.
-        spare.try_with(|cell| cell.set(Some(buffers))).ok();
+        spare.try_with(|cell| cell.set(buffers)).ok();
     }
 }
 
@@ -86,7 +78,7 @@ pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
     observer: &mut impl Observer,
     then: impl FnOnce(&[u8]) -> Result<R>,
 ) -> Result<R> {
-    let mut workspace = take(&WORKSPACE);
+    let mut workspace = WORKSPACE.try_with(Cell::take).ok().flatten().unwrap_or_default();
     let Workspace { tape, memory, out } = &mut *workspace;
     let mut recorder = Recorder { tape, budget: Budget::new(limits) };
     value.serialize(&mut recorder)?;
@@ -98,7 +90,7 @@ pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
     tape.clear();
     memory.clear();
     out.clear();
-    give_back(&WORKSPACE, workspace, size);
+    give_back(&WORKSPACE, Some(workspace), size);
     result
 }
 
@@ -111,7 +103,7 @@ fn with_reader<T>(
     read: impl FnOnce(&mut Reader<'_>) -> Result<T>,
 ) -> Result<T> {
     limits.check(Limit::EncodedBytes, bytes.len())?;
-    let mut history = take(&HISTORY);
+    let mut history = HISTORY.try_with(Cell::take).unwrap_or_default();
     let mut reader = Reader::new(bytes, dictionary, Budget::new(limits), &mut history);
     let mut result = read(&mut reader);
     if result.is_ok()
@@ -138,26 +130,4 @@ pub(crate) fn inspect(bytes: &[u8], dictionary: &Dictionary, limits: &Limits) ->
     let mut parts = Vec::new();
     with_reader(bytes, dictionary, limits, |reader| inspect::walk(reader, "", &mut parts))?;
     Ok(parts)
-}
-
-/// Encodes one value, with the built-in dictionary and the default limits.
-///
-/// ```
-/// let bytes = sesspack::to_vec("67e55044-10b1-426f-9247-bb680e5fe0c8")?;
-/// assert_eq!(bytes.len(), 17);
-/// # Ok::<(), sesspack::Error>(())
-/// ```
-pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
-    encode(value, Dictionary::built_in(), &Limits::DEFAULT, |bytes| Ok(bytes.to_vec()))
-}
-
-/// Decodes one value that [`to_vec`] wrote.
-///
-/// ```
-/// let roles: Vec<String> = sesspack::from_slice(&sesspack::to_vec(&["admin", "editor"])?)?;
-/// assert_eq!(roles, ["admin", "editor"]);
-/// # Ok::<(), sesspack::Error>(())
-/// ```
-pub fn from_slice<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    decode(bytes, Dictionary::built_in(), &Limits::DEFAULT)
 }
