@@ -25,7 +25,7 @@ fuzz_target!(|input: &[u8]| {
 
     let mut attributes = both.codec.attributes();
     if bytes.len() > value.len() || value[0] != 0xFF {
-        attributes.insert_bytes("", value).unwrap();
+        attributes.insert_bytes("", &bytes).unwrap();
         let parts = attributes.inspect().unwrap();
         assert_eq!(parts.iter().map(|part| part.range.end).max(), Some(attributes.encoded_len()));
     }

@@ -189,14 +189,12 @@ impl Attributes {
         self.context.encode(value, |bytes| set(&mut self.table, &self.context, name, bytes))
     }
 
-    /// Sets an attribute to a value that is already encoded with this map's dictionary, by
-    /// [`get_bytes`](Self::get_bytes) or [`Codec::to_vec`](crate::Codec::to_vec). Bytes that could
-    /// not be read back are refused. To copy between maps whose dictionaries may differ, use
-    /// [`get`](Self::get) with a [`Value`] instead.
+    /// Sets an attribute to a value from [`Codec::to_vec`](crate::Codec::to_vec). One that was
+    /// written with another dictionary than this map's, or that could not be read back, is refused.
     pub fn insert_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         self.context.check_unambiguous()?;
         let (dictionary, value) = split_value_prefix(bytes)?;
-        dictionary.map_or(Ok(()), |id| self.context.check_accepts(id))?;
+        self.context.check_accepts(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
         self.context.decode::<IgnoredAny>(value)?;
         set(&mut self.table, &self.context, name, value)
     }

@@ -115,6 +115,8 @@ fn a_change_under_another_dictionary_is_refused() {
     assert_eq!((error.kind(), error.category()), (&mismatch, Category::Unsupported));
     let error = attributes.insert_bytes(NAME, &after.to_vec(PLACES[1]).unwrap()).unwrap_err();
     assert_eq!(error.kind(), &mismatch);
+    let error = attributes.insert_bytes(NAME, &sesspack::to_vec("user").unwrap()).unwrap_err();
+    assert_eq!(error.category(), Category::Unsupported);
     assert!(attributes.apply(&loaded(&[]).patch()).is_err());
 }
 

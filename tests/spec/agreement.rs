@@ -33,7 +33,7 @@ fn check_sessions(both: &Both, file: &str) {
         stored.clear();
         for (name, json) in session {
             both.round_trip(&serde_json::from_value::<Value>(json).unwrap()).unwrap();
-            stored.insert_bytes(&name, next.get_bytes(&name).unwrap()).unwrap();
+            stored.insert(&name, &next.get::<Value>(&name).unwrap().unwrap()).unwrap();
         }
         both.apply(stored.patch().as_bytes(), &before).unwrap();
         stored.mark_saved();
