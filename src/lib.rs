@@ -46,6 +46,7 @@ mod id;
 mod limits;
 mod metadata;
 mod pack;
+mod quoted;
 mod session;
 mod span;
 mod tags;
@@ -56,6 +57,7 @@ mod varint;
 mod wire;
 
 pub use attributes::{Attributes, Change, Entry, Patch, Requirement};
+pub use bytes;
 pub use codec::{Codec, from_slice, to_vec};
 pub use dictionary::{Dictionary, DictionaryId};
 pub use error::{Category, Error, ErrorKind, Result};

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
@@ -74,7 +75,7 @@ pub enum Command {
     },
     /// Learn a dictionary from sample sessions, and list what it kept
     #[command(
-        after_help = "A dictionary is as secret as its samples until someone has read that list.
+        after_help = "A dictionary is as secret as its samples until someone has read the list that train prints.
 
 Examples:
   sesspack train sessions.jsonl --output app.dict
@@ -88,8 +89,11 @@ Examples:
         #[arg(short, long, value_name = "D", value_hint = ValueHint::FilePath)]
         output: PathBuf,
         /// The largest dictionary to make, from 1024 to 262144 [default: 16384]
-        #[arg(long, value_name = "N")]
+        #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1024..=262_144))]
         max_bytes: Option<usize>,
+        /// Replace a different file at the output. Sessions written with an old dictionary need it
+        #[arg(long)]
+        force: bool,
     },
     /// List what a trained dictionary holds
     #[command(after_help = "Example:

@@ -41,7 +41,7 @@ pub fn save(dictionary: &Dictionary, path: &Path) -> Result<()> {
 
 pub fn list(dictionary: &Dictionary, out: &mut impl Write) -> Result<()> {
     for word in dictionary.words() {
-        writeln!(out, "word   {word:?}")?;
+        writeln!(out, "word   {}", text::printable(&serde_json::to_string(word)?))?;
     }
     for shape in dictionary.shapes() {
         writeln!(out, "shape  {}", text::printable(&shape))?;

@@ -48,7 +48,9 @@ fn run(command: Command, out: &mut impl Write) -> Result<()> {
         Command::Inspect { dictionaries, summary, file } => {
             inspect::run(&dictionary::codec(&dictionaries.paths)?, &file, summary, out)
         }
-        Command::Train { files, output, max_bytes } => train::run(&files, &output, max_bytes, out),
+        Command::Train { files, output, max_bytes, force } => {
+            train::run(&files, &output, max_bytes, force, out)
+        }
         Command::List { dictionary } => dictionary::list(&dictionary::load(&dictionary)?, out),
         Command::Completions { shell } => {
             // The generator panics on a failed write, so it gets one that cannot fail.

@@ -14,10 +14,17 @@ pub fn run(
     files: &[PathBuf],
     output: &Path,
     max_bytes: Option<usize>,
+    force: bool,
     out: &mut impl Write,
 ) -> Result<()> {
     check_replaceable(output, files)?;
     let training = train(files, max_bytes)?;
+    let is_empty = output.metadata().map_or(true, |file| file.len() == 0);
+    ensure!(
+        force || is_empty || dictionary::load(output).is_ok_and(|old| old == training.dictionary),
+        "{} holds something else, which stored sessions may need; choose another --output, or pass --force",
+        output.display()
+    );
     dictionary::save(&training.dictionary, output)?;
     dictionary::list(&training.dictionary, out)?;
     report(&training, out)?;

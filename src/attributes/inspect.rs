@@ -2,6 +2,7 @@
 
 use super::{Attributes, frame};
 use crate::error::Result;
+use crate::quoted::quoted;
 use crate::value::{self, Part};
 
 impl Attributes {
@@ -23,7 +24,7 @@ impl Attributes {
         let mut parts = vec![Part { range: 0..at, depth: 0, form: "map header", text }];
         for (name, bytes) in self.table.iter() {
             let name_end = at + name.encoded_len();
-            let text = format!("{:?}", name.text(dictionary));
+            let text = quoted(&name.text(dictionary));
             parts.push(Part { range: at..name_end, depth: 0, form: name.form(), text });
 
             at = name_end + frame::encoded_len(bytes);

@@ -15,6 +15,7 @@ use self::code::Code;
 use self::content::{Constant, Content, Field};
 use self::phrases::{Phrase, PhraseIndex};
 use crate::error::{ErrorKind, Result};
+use crate::quoted::quoted;
 use crate::span::{Span, hash, hash_all, same_bytes};
 
 /// With the built-in words after them, these keep every index within 13 bits.
@@ -139,15 +140,15 @@ impl Dictionary {
     }
 
     fn describe(&self, field: &Field<Span>) -> String {
-        let Field { key, constant } = field.map(|span| span.of(self.text()));
+        let Field { key, constant } = field.map(|span| quoted(span.of(self.text())));
         match constant {
-            None => format!("{key:?}"),
-            Some(Constant::Null) => format!("{key:?}: null"),
-            Some(Constant::Bool(value)) => format!("{key:?}: {value}"),
-            Some(Constant::Unsigned(value)) => format!("{key:?}: {value}"),
-            Some(Constant::String(value)) => format!("{key:?}: {value:?}"),
-            Some(Constant::EmptyList) => format!("{key:?}: []"),
-            Some(Constant::EmptyMap) => format!("{key:?}: {{}}"),
+            None => format!("{key}"),
+            Some(Constant::Null) => format!("{key}: null"),
+            Some(Constant::Bool(value)) => format!("{key}: {value}"),
+            Some(Constant::Unsigned(value)) => format!("{key}: {value}"),
+            Some(Constant::String(value)) => format!("{key}: {value}"),
+            Some(Constant::EmptyList) => format!("{key}: []"),
+            Some(Constant::EmptyMap) => format!("{key}: {{}}"),
         }
     }
 

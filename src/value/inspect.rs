@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::item::{Item, List};
 use super::reader::Reader;
 use crate::error::Result;
+use crate::quoted::quoted;
 use crate::tags;
 
 /// One row of an inspection: some bytes, and what they stand for.
@@ -64,9 +65,9 @@ fn describe(item: Item<'_>, reader: &Reader<'_>) -> String {
         Item::F32(value) => format!("{value:?}"),
         Item::F64(value) => format!("{value:?}"),
         Item::Decimal(decimal) => format!("{:?}", decimal.to_float()),
-        Item::String(text) => format!("{:?}", reader.text(text)),
+        Item::String(text) => quoted(reader.text(text)),
         Item::Bytes(bytes) | Item::List(List::Bytes(bytes)) => format!("{bytes:?}"),
-        Item::List(List::Text(text)) => format!("the bytes of {:?}", reader.text(text)),
+        Item::List(List::Text(text)) => format!("the bytes of {}", quoted(reader.text(text))),
         Item::List(list) => format!("a list of {}", list.len()),
         Item::Map(map) => format!("a map of {}", map.len()),
         _ => reader.key_text(item).unwrap_or_default().into_owned(),

@@ -61,7 +61,21 @@ fn a_failed_training_overwrites_nothing() {
     assert!(fails(&["train", &path, "--output", &path], "").contains("overwrite the samples"));
     assert!(fails(&["train", "--output", &path], samples.clone() + "{").contains("<stdin>:201"));
     fails(&["train", "--output", &path], "");
+    assert!(fails(&["train", "--output", &path], samples.clone()).contains("--force"));
     assert_eq!(fs::read_to_string(&path).unwrap(), samples);
+    succeeds(&["train", "--force", "--output", &path], &samples);
+    Dictionary::from_bytes(&fs::read(&path).unwrap()).unwrap();
     let folder = folder.path().display().to_string();
     assert!(fails(&["train", "--output", &folder], samples).contains("not a regular file"));
+}
+
+#[test]
+fn the_list_shows_other_scripts_as_they_are_searched_for() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("names").display().to_string();
+    let sessions =
+        "{\"id\":\"a\",\"attributes\":{\"by\":\"राहुल\",\"of\":{\"k\":\"शर्मा\"}}}\n".repeat(5);
+    let report = succeeds(&["train", "--output", &path], &sessions);
+    assert!(report.contains("राहुल") && report.contains("शर्मा"), "{report}");
+    assert!(succeeds(&["inspect"], &sessions).contains("राहुल"));
 }
