@@ -131,8 +131,8 @@ impl Patch {
 
     /// Merges the patch into an encoded map and decodes no value. It fails as
     /// [`Attributes::apply`] does.
-    pub fn apply(&self, stored: Bytes) -> Result<Bytes> {
-        let mut attributes = Attributes::read(&self.context, stored)?;
+    pub fn apply(&self, stored: impl Into<Bytes>) -> Result<Bytes> {
+        let mut attributes = Attributes::read(&self.context, stored.into())?;
         attributes.apply(self)?;
         Ok(attributes.to_bytes())
     }

@@ -131,7 +131,9 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.with_item(|reader| match reader.item {
-            Item::List(list @ (List::Bytes(_) | List::Text(_))) => visitor.visit_bytes(reader.list_bytes(list).unwrap_or_default()),
+            Item::List(list @ (List::Bytes(_) | List::Text(_))) => {
+                visitor.visit_bytes(reader.list_bytes(list).unwrap_or_default())
+            }
             _ => reader.visit(visitor),
         })
     }

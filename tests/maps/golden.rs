@@ -148,7 +148,7 @@ fn each_operation_has_its_bytes() {
         let changes: Vec<_> =
             patch.changes().map(|it| (it.name(), it.requires(), it.value())).collect();
         assert_eq!(changes, [(name.into(), requires, value)]);
-        assert_eq!(patch.apply(hex("41 82cc32 05").into()).unwrap(), hex(result));
+        assert_eq!(patch.apply(hex("41 82cc32 05")).unwrap(), hex(result));
     }
 }
 
@@ -168,8 +168,7 @@ fn a_map_writes_those_operations() {
 #[test]
 fn refused_patches() {
     let refusal = |patch: &str| {
-        let applied =
-            Patch::from_bytes(hex(patch)).and_then(|it| it.apply(hex("41 82cc32 05").into()));
+        let applied = Patch::from_bytes(hex(patch)).and_then(|it| it.apply(hex("41 82cc32 05")));
         applied.unwrap_err().kind().clone()
     };
     for conflict in ["41 03 82cc32 06", "41 04 82cc32 06", "41 04 e0 05"] {

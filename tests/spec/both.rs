@@ -121,7 +121,7 @@ impl Both {
 
     pub fn apply(&self, patch: &[u8], map: &[u8]) -> Verdict {
         let real = self.codec.patch_from_bytes(patch.to_vec());
-        let real = real.and_then(|patch| patch.apply(map.to_vec().into()));
+        let real = real.and_then(|patch| patch.apply(map.to_vec()));
         agree(&[patch, map].concat(), real.map(|bytes| self.plain_map(&bytes).unwrap()), || {
             plain::apply(self.plain_patch(patch)?, self.plain_map(map)?)
         })
