@@ -5,6 +5,7 @@
 include!("../decoders.rs");
 
 use libfuzzer_sys::fuzz_target;
+use serde::de::IgnoredAny;
 use sesspack::{Category, Value};
 
 fuzz_target!(|input: &[u8]| {
@@ -13,7 +14,11 @@ fuzz_target!(|input: &[u8]| {
 
     // The hash is made to fit, or no mutation would get past it.
     let Some((probe, body)) = input.split_first_chunk::<16>() else { return };
-    if both.load(&both::dictionary_file(body)).is_err() {
+    let is_slow = both
+        .codec
+        .from_slice::<IgnoredAny>(body)
+        .is_err_and(|error| error.category() == Category::Limit);
+    if is_slow || both.load(&both::dictionary_file(body)).is_err() {
         return;
     }
     for end in 1..=probe.len() {

@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use sesspack::{Creation, Session, SessionId, Value};
+use sesspack::{Category, Creation, Session, SessionId, Value};
 
 use crate::both::Both;
 use crate::corpus::{CORPUS, attributes, sessions, train};
@@ -61,6 +61,12 @@ fn on_every_value_of_one_or_two_bytes() {
     let is_accepted = |bytes: &[u8]| BUILT_IN.value(bytes).is_ok();
     assert_eq!((0..=u8::MAX).filter(|&byte| is_accepted(&[byte])).count(), 57);
     assert_eq!((0..=u16::MAX).filter(|pair| is_accepted(&pair.to_be_bytes())).count(), 4522);
+}
+
+#[test]
+fn on_a_list_that_is_cut_short_after_text_that_would_fill_memory() {
+    let bytes = [&[0x51, 0x7F][..], &[0xCD; 40], &[0x60]].concat();
+    assert_eq!(BUILT_IN.value(&bytes), Err(Category::Corrupt));
 }
 
 proptest! {

@@ -26,7 +26,7 @@ fn agree<T: ToString>(
     plain: impl FnOnce() -> plain::Result<T>,
 ) -> Verdict {
     let real = real.map(|read| read.to_string());
-    // The plain decoder has no limits, so it is kept from input that is past them.
+    // Limits are no part of the format, so there is nothing to compare past one.
     if !real.as_ref().is_err_and(|error| error.category() == Category::Limit) {
         let plain = plain().map(|read| read.to_string());
         assert!(real.as_ref().ok() == plain.as_ref().ok(), "{}\n{real:?}\n{plain:?}", hex(bytes));

@@ -1,4 +1,4 @@
-//! A plain decoder, written from `docs/format.md`. It shares no code with the crate, and has no limits.
+//! A plain decoder, written from `docs/format.md`. It shares no code with the crate.
 
 mod cursor;
 mod dictionaries;

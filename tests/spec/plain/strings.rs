@@ -9,6 +9,9 @@ use super::cursor::{BASE32, BASE64, BASE64URL, HEX, UPPER_HEX, width};
 use super::values::{Decoder, LENGTH_WIDTHS, earlier};
 use super::{Result, json, require};
 
+/// JSON within JSON doubles at each level, so a few bytes can stand for gigabytes.
+const MOST_TEXT: usize = 128 << 10;
+
 const BCRYPT: &str = "./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 const TOKEN_ALPHABETS: [&str; 8] =
     [HEX, UPPER_HEX, BASE32, BASE64URL, BASE64, BCRYPT, BASE64URL, BASE64];
@@ -50,6 +53,7 @@ impl Decoder<'_, '_> {
             _ => return Err("not a string"),
         };
         self.history += &text;
+        require(self.history.len() <= MOST_TEXT, "more text than any test needs")?;
         self.strings.push(text.clone());
         Ok(text)
     }
