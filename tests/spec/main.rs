@@ -4,6 +4,7 @@ mod agreement;
 mod both;
 #[path = "../values/corpus.rs"]
 mod corpus;
+mod dictionaries;
 #[path = "../values/generate.rs"]
 mod generate;
 mod golden;

@@ -104,6 +104,25 @@ fn training_gains_on_sessions_that_it_did_not_see() {
 }
 
 #[test]
+fn a_sentence_that_samples_share_becomes_one_phrase() {
+    let sentence = "Quokkas hop; wombats dig <b>burrows</b>, très vite! Ticket #";
+    let samples = samples(8, |number| json!({ "note": format!("{sentence}{number}") }));
+    let dictionary = train(&samples, 4 * KIB).dictionary;
+    assert!(dictionary.words().any(|word| word == sentence), "{}", listing(&dictionary));
+}
+
+#[test]
+fn a_common_value_gets_a_shape_and_the_others_still_have_one() {
+    let zone = |number: usize| if number < 20 { "west".to_owned() } else { format!("z{number}") };
+    let samples = samples(24, |at| json!({ "o": { "zone": zone(at), "serial": at, "on": true } }));
+    let shapes: Vec<String> = train(&samples, 4 * KIB).dictionary.shapes().collect();
+    assert_eq!(
+        shapes,
+        [r#"{"zone": "west", "serial", "on": true}"#, r#"{"zone", "serial", "on": true}"#]
+    );
+}
+
+#[test]
 fn a_file_opens_whole_and_any_damage_is_an_error() {
     let dictionary = train(&sessions("express")[..10], KIB).dictionary;
     let file = dictionary.to_bytes();
