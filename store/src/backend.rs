@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::flow::LARGE;
 pub use crate::memory::Memory;
 use crate::stats::Counters;
 
@@ -60,9 +61,16 @@ pub trait Backend: fmt::Debug + Send + Sync + 'static {
         update: Update<'_>,
         call: Call<'_>,
     ) -> Result<Option<Lease>> {
+        // A small session must not travel with the large ones.
+        let mut max_bytes = LARGE;
         while Instant::now() < call.deadline {
-            let Found::Session(original) = self.load(old, usize::MAX, call).await? else {
-                return Ok(None);
+            let original = match self.load(old, max_bytes, call).await? {
+                Found::Nothing => return Ok(None),
+                Found::Session(original) => original,
+                Found::Large(_) => {
+                    max_bytes = usize::MAX;
+                    continue;
+                }
             };
             let copy = update.apply(original.record.clone())?;
             let lease = self.create(new, &copy, call).await?.ok_or(Error::IdTaken)?;

@@ -30,8 +30,8 @@ pub struct Config {
     pub codec: Codec,
     /// The form of new ids: by default 128 random bits as 22 characters.
     pub id_format: IdFormat,
-    /// The most session bytes on their way to and from the back end: 128 MiB by default. Half is
-    /// kept for sessions under 64 KiB.
+    /// The most session bytes on their way to and from the back end: 256 MiB by default. Half is
+    /// kept for sessions under 64 KiB, and a load counts as 64 KiB until its size is known.
     pub bytes_in_flight: usize,
     /// How many sessions of 64 KiB or more may be on their way at once: 4 by default.
     pub large_slots: usize,
@@ -47,7 +47,7 @@ impl Config {
             deadline: Duration::from_secs(5),
             codec: Codec::new(),
             id_format: IdFormat::TOWER_SESSIONS,
-            bytes_in_flight: 128 << 20,
+            bytes_in_flight: 256 << 20,
             large_slots: 4,
         }
     }

@@ -42,3 +42,7 @@ pub use web::Preconditions;
 pub use web::actix;
 #[cfg(feature = "tower-sessions")]
 pub use web::tower;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/store.md")]
+struct Manual;

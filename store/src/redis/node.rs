@@ -24,6 +24,9 @@ const REPLICA_WAIT_MILLIS: u64 = 400;
 /// pile up behind each other.
 const REPLICA_REST: Duration = Duration::from_secs(2);
 
+/// For how long a replica that has gone is missed, before it counts as removed on purpose.
+const REPLICA_MEMORY: Duration = Duration::from_mins(10);
+
 /// Which of a node's connections to use. Each is opened when it is first needed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lane {
@@ -39,7 +42,13 @@ pub(super) struct Node {
     login: RedisConnectionInfo,
     dialer: Arc<Dialer>,
     lanes: [Slot; 3],
-    replica_failed_at: tokio::sync::Mutex<Option<Instant>>,
+    replicas: tokio::sync::Mutex<Replicas>,
+}
+
+#[derive(Default)]
+struct Replicas {
+    seen_at: Option<Instant>,
+    failed_at: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -57,8 +66,8 @@ impl Slot {
 
 impl Node {
     pub(super) fn new(address: Address, login: &RedisConnectionInfo, dialer: &Arc<Dialer>) -> Self {
-        let (lanes, replica_failed_at) = Default::default();
-        Self { address, login: login.clone(), dialer: Arc::clone(dialer), lanes, replica_failed_at }
+        let (lanes, replicas) = Default::default();
+        Self { address, login: login.clone(), dialer: Arc::clone(dialer), lanes, replicas }
     }
 
     pub(super) async fn connection(&self, lane: Lane) -> Result<Arc<Connection>, Cause> {
@@ -94,18 +103,20 @@ impl Node {
 
     /// Waits until a replica has what `connection` wrote, if the server has a replica.
     pub(super) async fn await_replica(&self, connection: &Connection) -> Result<(), Cause> {
-        let (_, _, replicas): (Value, Value, Vec<Value>) =
+        let (_, _, online): (Value, Value, Vec<Value>) =
             connection.query(&redis::cmd("ROLE")).await?;
-        if replicas.is_empty() {
-            return Ok(());
+        let mut replicas = self.replicas.lock().await;
+        if online.is_empty() {
+            let is_missed = replicas.seen_at.is_some_and(|at| at.elapsed() < REPLICA_MEMORY);
+            return if is_missed { Err("it has lost its replicas".into()) } else { Ok(()) };
         }
-        let mut failed_at = self.replica_failed_at.lock().await;
-        if failed_at.is_none_or(|at| at.elapsed() > REPLICA_REST) {
+        replicas.seen_at = Some(Instant::now());
+        if replicas.failed_at.is_none_or(|at| at.elapsed() > REPLICA_REST) {
             let mut wait = redis::cmd("WAIT");
             if connection.query::<u32>(wait.arg(1).arg(REPLICA_WAIT_MILLIS)).await? > 0 {
                 return Ok(());
             }
-            *failed_at = Some(Instant::now());
+            replicas.failed_at = Some(Instant::now());
         }
         Err("its replicas are behind".into())
     }

@@ -19,6 +19,9 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(1);
 /// The least time between two refreshes.
 const REFRESH_PAUSE: Duration = Duration::from_millis(100);
 
+/// A large cluster's slot map is long, and is asked for less often.
+const PAUSE_PER_RANGE: Duration = Duration::from_millis(1);
+
 /// A primary that the sentinels have replaced goes on accepting writes for several seconds, and
 /// then loses them. Only asking reveals it.
 const SENTINEL_POLL: Duration = Duration::from_millis(250);
@@ -32,7 +35,7 @@ pub(super) struct Routes {
     /// The URL's hosts: sentinels, or servers.
     seeds: Vec<Arc<Node>>,
     table: Mutex<Table>,
-    /// Held during a refresh. It counts failed questions, so that the next goes to another node.
+    /// Held during a refresh. It says which sentinel to ask first: the last one that answered.
     refreshing: Arc<tokio::sync::Mutex<usize>>,
 }
 
@@ -86,35 +89,38 @@ impl Routes {
         if lock(&self.table).is_fixed {
             return;
         }
-        let Ok(mut failures) = Arc::clone(&self.refreshing).try_lock_owned() else { return };
+        let Ok(mut sentinel) = Arc::clone(&self.refreshing).try_lock_owned() else { return };
         let routes = Arc::clone(self);
         tokio::spawn(async move {
-            if let Err(error) = routes.refresh(&mut failures).await {
+            if let Err(error) = routes.refresh(&mut sentinel).await {
                 tracing::warn!(%error, "cannot learn which Redis servers are primaries");
                 sleep(ANSWER_TIMEOUT).await;
             }
-            sleep(REFRESH_PAUSE).await;
+            let ranges = lock(&routes.table).ranges.len() as u32;
+            sleep(REFRESH_PAUSE + PAUSE_PER_RANGE * ranges).await;
         });
     }
 
-    async fn refresh(&self, failures: &mut usize) -> Result<(), Cause> {
+    async fn refresh(&self, sentinel: &mut usize) -> Result<(), Cause> {
         let mut informants = self.seeds.clone();
-        if self.url.sentinel.is_none() {
+        if self.url.sentinel.is_some() {
+            informants.rotate_left(*sentinel % self.seeds.len());
+        } else {
+            // The map's random order spreads a fleet's questions over the cluster.
             let table = lock(&self.table);
-            let others = table.nodes.values().filter(|it| !self.url.hosts.contains(&it.address));
-            informants.extend(others.cloned());
+            informants.retain(|seed| !table.nodes.contains_key(&seed.address));
+            informants.splice(..0, table.nodes.values().cloned());
         }
         let mut fault = Cause::from("no server to ask");
-        for _ in &informants {
-            let informant = &informants[*failures % informants.len()];
-            match self.ask(informant).await {
+        for informant in informants {
+            match self.ask(&informant).await {
                 Ok(owners) => {
                     self.adopt(owners);
                     return Ok(());
                 }
                 Err(cause) => fault = cause,
             }
-            *failures += 1;
+            *sentinel += 1;
         }
         Err(fault)
     }

@@ -9,7 +9,6 @@ async fn memory_conforms() {
     conformance::run(&connect("memory").await).await;
 }
 
-#[cfg(feature = "redis")]
 mod on_redis {
     use sesspack_store::conformance::Damage;
 
@@ -95,7 +94,6 @@ mod on_redis {
     }
 }
 
-#[cfg(feature = "mongodb")]
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs MongoDB"]
 async fn mongodb_conforms_and_has_a_ttl_index() {

@@ -93,20 +93,18 @@ async fn start_cluster() -> Vec<Shard> {
 /// Moves slots key by key, and lingers half-way, so that requests meet both `ASK` and `MOVED`.
 async fn move_slots(slots: std::ops::Range<usize>, from: &Node, to: &Node) {
     let mark = async |node: &Node, state: &str, other: &Node| {
-        for slot in slots.clone() {
-            node.admin.run::<()>(&format!("CLUSTER SETSLOT {slot} {state} {}", other.id)).await;
-        }
+        let lines =
+            slots.clone().map(|slot| format!("CLUSTER SETSLOT {slot} {state} {}", other.id));
+        node.admin.run_all::<()>(lines).await;
     };
     mark(to, "IMPORTING", from).await;
     mark(from, "MIGRATING", to).await;
-    for slot in slots.clone() {
-        let keys: Vec<Vec<u8>> =
-            from.admin.run(&format!("CLUSTER GETKEYSINSLOT {slot} 1000")).await;
-        if !keys.is_empty() {
-            let mut migrate = redis::cmd("MIGRATE");
-            migrate.arg(("127.0.0.1", to.server.port, "", 0, 10_000, "KEYS")).arg(keys);
-            from.admin.query::<()>(&migrate).await.unwrap();
-        }
+    let listings = slots.clone().map(|slot| format!("CLUSTER GETKEYSINSLOT {slot} 1000"));
+    let keys: Vec<Vec<Vec<u8>>> = from.admin.run_all(listings).await;
+    for keys in keys.iter().filter(|keys| !keys.is_empty()) {
+        let mut migrate = redis::cmd("MIGRATE");
+        migrate.arg(("127.0.0.1", to.server.port, "", 0, 10_000, "KEYS")).arg(keys);
+        from.admin.query::<()>(&migrate).await.unwrap();
     }
     sleep(Duration::from_millis(500)).await;
     mark(to, "NODE", to).await;
@@ -192,12 +190,22 @@ impl Visitor {
     }
 }
 
-/// Runs `fault` under load. Answers the writes that were lost, and the requests that failed.
-async fn under_load(
-    name: &str,
-    stores: &Arc<[Store]>,
-    fault: impl Future<Output = ()>,
-) -> (u64, u64) {
+#[derive(Debug)]
+struct Harm {
+    lost: u64,
+    undone: u64,
+    unconfirmed: u64,
+    errors: u64,
+}
+
+impl Harm {
+    #[track_caller]
+    fn assert_none(&self) {
+        assert_eq!([self.lost, self.undone, self.errors], [0; 3], "{self:?}");
+    }
+}
+
+async fn under_load(name: &str, stores: &Arc<[Store]>, fault: impl Future<Output = ()>) -> Harm {
     let (tally, stop) = (Arc::<Tally>::default(), Arc::<AtomicBool>::default());
     let unconfirmed = || stores.iter().map(|it| it.stats().unconfirmed_deletes).sum::<u64>();
     let unconfirmed_before = unconfirmed();
@@ -223,8 +231,8 @@ async fn under_load(
     let unconfirmed = unconfirmed() - unconfirmed_before;
     println!("{name}: {tally:?}, unconfirmed: {unconfirmed}");
     assert!(read(&tally.logouts) > 0 && read(&tally.rotations) > 0);
-    assert!(read(&tally.logouts_undone) <= unconfirmed, "{name}: a confirmed logout was undone");
-    (read(&tally.writes_lost) + read(&tally.logouts_undone), read(&tally.errors))
+    let (lost, undone, errors) = (&tally.writes_lost, &tally.logouts_undone, &tally.errors);
+    Harm { lost: read(lost), undone: read(undone), unconfirmed, errors: read(errors) }
 }
 
 async fn fail_over(shard: &mut Shard) {
@@ -237,6 +245,10 @@ async fn fail_over(shard: &mut Shard) {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Redis"]
 async fn a_hundred_stores_lose_nothing_while_the_cluster_changes() {
+    tokio::time::timeout(Duration::from_mins(3), reshape_and_break()).await.unwrap();
+}
+
+async fn reshape_and_break() {
     let mut shards = start_cluster().await;
     let url = shards[0].primary.server.url();
     conformance::run(&connect(&url).await).await;
@@ -251,7 +263,7 @@ async fn a_hundred_stores_lose_nothing_while_the_cluster_changes() {
         settle(&shards).await;
         move_slots(0..2048, &shards[0].primary, &shards[3].primary).await;
     };
-    assert_eq!(under_load("add a shard", &stores, grow).await, (0, 0));
+    under_load("add a shard", &stores, grow).await.assert_none();
     for redirect in ["errorstat_ASK", "errorstat_MOVED"] {
         assert_ne!(shards[0].primary.admin.info(redirect).await, "", "no request met {redirect}");
     }
@@ -261,19 +273,21 @@ async fn a_hundred_stores_lose_nothing_while_the_cluster_changes() {
             node.admin.run::<()>("SCRIPT FLUSH").await;
         }
     };
-    assert_eq!(under_load("flush the scripts", &stores, flush).await, (0, 0));
+    under_load("flush the scripts", &stores, flush).await.assert_none();
 
     let stall = async {
         shards[1].primary.admin.run::<()>("CLIENT PAUSE 1500").await;
         sleep(Duration::from_millis(1500)).await;
     };
-    assert_eq!(under_load("stall a primary", &stores, stall).await, (0, 0));
+    under_load("stall a primary", &stores, stall).await.assert_none();
 
     // The one that every store's URL names. Replication is asynchronous, so the last writes may be lost.
-    let (lost, _) = under_load("kill a primary", &stores, fail_over(&mut shards[0])).await;
-    assert!(lost <= 2 * STORES as u64, "only a visitor's last write can be lost");
+    let harm = under_load("kill a primary", &stores, fail_over(&mut shards[0])).await;
+    assert!(harm.lost <= 2 * STORES as u64, "only a visitor's last write can be lost");
+    assert!(harm.undone <= harm.unconfirmed, "a confirmed logout was undone");
 
-    // The worst case: the replica hears nothing for the primary's last second.
+    // The worst case, which is measured and not asserted: the replica hears nothing for the
+    // primary's last second.
     let cut_off = async {
         shards[2].replica.server.signal("-STOP");
         shards[2].primary.admin.run::<()>("CLIENT KILL TYPE replica").await;

@@ -44,7 +44,6 @@ async fn passwords_users_databases_and_prefixes() {
     is_refused(&format!("redis://{host}")).await;
 }
 
-#[cfg(feature = "redis-tls")]
 #[tokio::test]
 #[ignore = "needs Redis and openssl"]
 async fn tls_checks_the_server_and_shows_a_client_certificate() {
@@ -140,7 +139,7 @@ async fn a_read_is_one_command_and_replicates_only_a_due_touch() {
 
 #[tokio::test]
 #[ignore = "needs Redis"]
-async fn a_logout_waits_for_a_replica_and_reports_one_that_is_stuck() {
+async fn a_logout_waits_for_a_replica_and_reports_one_that_is_stuck_or_gone() {
     let (primary, replica) = with_replica("").await;
     let store = connect(&primary.url()).await;
     primary.admin().await.await_replica().await;
@@ -152,6 +151,10 @@ async fn a_logout_waits_for_a_replica_and_reports_one_that_is_stuck() {
     replica.signal("-STOP");
     assert!(store.delete(&ids[1]).await.unwrap());
     assert_eq!(store.stats().unconfirmed_deletes, unconfirmed + 1);
+
+    primary.admin().await.run::<()>("CLIENT KILL TYPE replica").await;
+    assert!(store.delete(&create_id(&store, 0).await).await.unwrap());
+    assert_eq!(store.stats().unconfirmed_deletes, unconfirmed + 2);
 }
 
 #[tokio::test]

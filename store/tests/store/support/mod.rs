@@ -1,7 +1,6 @@
-#![allow(dead_code, reason = "which helpers are used depends on the features")]
+//! What the tests share.
 
 pub mod proxy;
-#[cfg(feature = "redis")]
 pub mod server;
 
 use std::time::Duration;

@@ -92,9 +92,16 @@ impl Admin {
 
     /// Runs a command whose words are split at spaces.
     pub async fn run<T: FromRedisValue>(&self, line: &str) -> T {
-        let mut command = redis::Cmd::new();
-        command.arg(line.split(' ').collect::<Vec<_>>());
-        self.query(&command).await.unwrap_or_else(|error| panic!("{line}: {error}"))
+        self.query(&command(line)).await.unwrap_or_else(|error| panic!("{line}: {error}"))
+    }
+
+    /// Runs many such commands in one round trip.
+    pub async fn run_all<T: FromRedisValue>(&self, lines: impl Iterator<Item = String>) -> T {
+        let mut pipeline = redis::pipe();
+        for line in lines {
+            pipeline.add_command(command(&line));
+        }
+        pipeline.query_async(&mut self.0.clone()).await.unwrap()
     }
 
     /// One field of `INFO`.
@@ -109,6 +116,12 @@ impl Admin {
         self.run::<()>("PUBLISH ready 1").await;
         eventually("a replica is online", async || self.run::<u32>("WAIT 1 100").await > 0).await;
     }
+}
+
+fn command(line: &str) -> redis::Cmd {
+    let mut command = redis::Cmd::new();
+    command.arg(line.split(' ').collect::<Vec<_>>());
+    command
 }
 
 pub fn key(id: &sesspack::SessionId) -> Vec<u8> {
