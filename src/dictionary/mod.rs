@@ -142,7 +142,7 @@ impl Dictionary {
     fn describe(&self, field: &Field<Span>) -> String {
         let Field { key, constant } = field.map(|span| quoted(span.of(self.text())));
         match constant {
-            None => format!("{key}"),
+            None => key,
             Some(Constant::Null) => format!("{key}: null"),
             Some(Constant::Bool(value)) => format!("{key}: {value}"),
             Some(Constant::Unsigned(value)) => format!("{key}: {value}"),
