@@ -73,30 +73,26 @@ pub(super) fn decode<E: Entries>(attributes: &Attributes) -> sesspack::Result<E>
     Ok(entries)
 }
 
-/// Makes in `stored` the changes that lead from `baseline` to `entries`, and no others.
+/// Makes `attributes` hold `entries`, and leaves alone each one that already has the same value.
 ///
-/// It compares decoded values, since equal values may have different bytes. `baseline` follows, so
-/// that a second call finds only what is new.
+/// It compares decoded values, since equal values may have different bytes.
 pub(super) fn write_changes(
     entries: &impl Entries,
-    baseline: &mut Attributes,
-    stored: &mut Attributes,
+    attributes: &mut Attributes,
 ) -> sesspack::Result<()> {
-    let removed: Vec<String> = baseline
+    let removed: Vec<String> = attributes
         .iter()
         .filter(|entry| application_name(entry.name()).is_some_and(|name| !entries.contains(&name)))
         .filter(|entry| entry.value::<Value>().is_ok())
         .map(|entry| entry.name().into_owned())
         .collect();
     for name in removed {
-        baseline.remove(&name);
-        stored.remove(&name);
+        attributes.remove(&name);
     }
     for (name, value) in entries.pairs() {
         let name = stored_name(name);
-        if !baseline.get::<Value>(&name).is_ok_and(|before| before.as_ref() == Some(value)) {
-            baseline.insert(&name, value)?;
-            stored.insert(&name, value)?;
+        if !attributes.get::<Value>(&name).is_ok_and(|before| before.as_ref() == Some(value)) {
+            attributes.insert(&name, value)?;
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use sesspack::{Attributes, Category, IdFormat, SessionId};
+use sesspack::{Category, IdFormat, SessionId};
 
 use super::Preconditions;
 use super::entries::{self, Entries};
@@ -29,8 +29,6 @@ pub(super) struct Visit<P> {
     source: Source<P>,
     preconditions: Preconditions,
     session: Option<Session>,
-    /// The attributes as the framework last saw them. Taken before the first change.
-    baseline: Option<Attributes>,
     /// When the store last showed that the session lives.
     seen_alive: Option<Instant>,
     rotation_due: bool,
@@ -46,7 +44,6 @@ impl<P: Previous> Visit<P> {
             source,
             preconditions,
             session: None,
-            baseline: None,
             seen_alive: None,
             rotation_due: false,
             written: false,
@@ -67,7 +64,6 @@ impl<P: Previous> Visit<P> {
     pub(super) async fn load(&mut self, id: &SessionId) -> Result<(), Failure> {
         self.session = self.source.load(id).await?;
         self.seen_alive = Some(Instant::now());
-        self.baseline = None;
         Ok(())
     }
 
@@ -82,7 +78,7 @@ impl<P: Previous> Visit<P> {
             Some(id) => Box::pin(self.source.store().discard_corrupt(id, &error)).await,
             None => return Err(error.into()),
         };
-        self.drop_session();
+        self.session = None;
         Ok(None)
     }
 
@@ -97,8 +93,7 @@ impl<P: Previous> Visit<P> {
             Some(session) => session,
             empty => empty.insert(self.source.store().new_session()?),
         };
-        let baseline = self.baseline.get_or_insert_with(|| session.attributes().clone());
-        entries::write_changes(entries, baseline, session.attributes_mut())?;
+        entries::write_changes(entries, session.attributes_mut())?;
         Ok(session)
     }
 
@@ -133,7 +128,7 @@ impl<P: Previous> Visit<P> {
             Outcome::Gone => {
                 tracing::debug!("the session ended during the request, so its changes are dropped");
                 self.gone = true;
-                self.drop_session();
+                self.session = None;
                 if !required.is_empty() {
                     return Err(Error::Conflict.into());
                 }
@@ -151,7 +146,7 @@ impl<P: Previous> Visit<P> {
         if let Some(id) = id {
             self.source.delete(&id).await?;
         }
-        self.drop_session();
+        self.session = None;
         self.logged_out = true;
         Ok(())
     }
@@ -170,10 +165,5 @@ impl<P: Previous> Visit<P> {
             && (self.seen_alive.is_some_and(|time| time.elapsed() < FRESH)
                 || Box::pin(self.source.store().load(id)).await?.is_some());
         Ok(if send { CookieAction::Send } else { CookieAction::Keep })
-    }
-
-    fn drop_session(&mut self) {
-        self.session = None;
-        self.baseline = None;
     }
 }

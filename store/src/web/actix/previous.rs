@@ -48,11 +48,7 @@ impl Previous for PreviousStore {
             }
             Err(LoadError::Other(error)) => return Err(failed(error)),
         };
-        entries::write_changes(
-            &state,
-            &mut session.attributes().clone(),
-            session.attributes_mut(),
-        )?;
+        entries::write_changes(&state, session.attributes_mut())?;
         self.ttl.lifespan().apply_to(session)?;
         Ok(true)
     }

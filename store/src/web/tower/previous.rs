@@ -33,11 +33,7 @@ impl Previous for PreviousStore {
             }
             Err(error) => return Err(Failure::Previous(error.to_string())),
         };
-        entries::write_changes(
-            &record.data,
-            &mut session.attributes().clone(),
-            session.attributes_mut(),
-        )?;
+        entries::write_changes(&record.data, session.attributes_mut())?;
         // A record keeps no expiry mode. A date beyond the default's reach was the session's own.
         let is_own = record.expiry_date - expiry::date(self.default_expiry) > CLOCK_SKEW;
         let expiry =

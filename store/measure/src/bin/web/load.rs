@@ -97,7 +97,7 @@ fn print_summary(framework: Framework, means: [[f64; 4]; Sessions::ALL.len()]) {
     for (sessions, mean) in Sessions::ALL.into_iter().zip(means) {
         print_row("geometric mean", sessions, mean);
     }
-    let [peer, ours, _] = means;
+    let [peer, ours, ..] = means;
     let rate_target = match framework {
         Framework::Axum => 2.0,
         Framework::Actix => 1.5,

@@ -26,6 +26,8 @@ pub enum Sessions {
     Sesspack,
     /// The worst case: as if each session were used less than once per touch interval.
     AlwaysTouching,
+    /// The ceiling: what is left of a request when Redis costs nothing.
+    Embedded,
 }
 
 impl Framework {
@@ -40,13 +42,14 @@ impl Framework {
 }
 
 impl Sessions {
-    pub const ALL: [Self; 3] = [Self::Peer, Self::Sesspack, Self::AlwaysTouching];
+    pub const ALL: [Self; 4] = [Self::Peer, Self::Sesspack, Self::AlwaysTouching, Self::Embedded];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Peer => "peer",
             Self::Sesspack => "sesspack",
             Self::AlwaysTouching => "sesspack, always touching",
+            Self::Embedded => "sesspack, embedded",
         }
     }
 
@@ -55,7 +58,7 @@ impl Sessions {
         if self == Self::AlwaysTouching {
             config.touch_interval = Duration::ZERO;
         }
-        Ok(Store::connect(url, config).await?)
+        Ok(Store::connect(if self == Self::Embedded { "memory" } else { url }, config).await?)
     }
 }
 
