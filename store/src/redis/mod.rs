@@ -48,6 +48,9 @@ impl Redis {
         call: Call<'_>,
     ) -> Result<Reply> {
         let key = &[self.routes.url().prefix.as_bytes(), id.as_bytes()].concat();
+        // In a cluster, a connection for each thread and shard would be too many.
+        let lane =
+            if lane == Lane::Main && !self.routes.is_sharded() { Lane::nearest() } else { lane };
         let request = Request { verb, key, arguments, effect, lane, deadline: call.deadline };
         request.run(&self.routes).await
     }

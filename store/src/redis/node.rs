@@ -1,9 +1,11 @@
 //! One server, and this process's connections to it.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use redis::{RedisConnectionInfo, Value};
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::time::{Instant, timeout};
 
 use super::connection::{Connection, Dialer};
@@ -27,6 +29,9 @@ const REPLICA_REST: Duration = Duration::from_secs(2);
 /// For how long a replica that has gone is missed, before it counts as removed on purpose.
 const REPLICA_MEMORY: Duration = Duration::from_mins(10);
 
+/// Threads past this many share their [`Lane::Thread`].
+const THREAD_LANES: usize = 32;
+
 /// Which of a node's connections to use. Each is opened when it is first needed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lane {
@@ -35,6 +40,21 @@ pub(super) enum Lane {
     Bulk,
     /// Deletes, because `WAIT` holds up its whole connection.
     Logout,
+    /// What `Main` is, for one thread that has a runtime to itself, as an actix-web worker does. A
+    /// connection driven by another runtime would cost two wake-ups of a thread on each request.
+    Thread(usize),
+}
+
+impl Lane {
+    /// The lane for the calling thread's small requests.
+    pub(super) fn nearest() -> Self {
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        thread_local!(static OWN: usize = THREADS.fetch_add(1, Ordering::Relaxed) % THREAD_LANES);
+        match Handle::current().runtime_flavor() {
+            RuntimeFlavor::CurrentThread => Self::Thread(OWN.with(|own| *own)),
+            _ => Self::Main,
+        }
+    }
 }
 
 pub(super) struct Node {
@@ -42,6 +62,7 @@ pub(super) struct Node {
     login: RedisConnectionInfo,
     dialer: Arc<Dialer>,
     lanes: [Slot; 3],
+    thread_lanes: [Slot; THREAD_LANES],
     replicas: tokio::sync::Mutex<Replicas>,
 }
 
@@ -66,12 +87,28 @@ impl Slot {
 
 impl Node {
     pub(super) fn new(address: Address, login: &RedisConnectionInfo, dialer: &Arc<Dialer>) -> Self {
-        let (lanes, replicas) = Default::default();
-        Self { address, login: login.clone(), dialer: Arc::clone(dialer), lanes, replicas }
+        let (lanes, thread_lanes, replicas) = Default::default();
+        Self {
+            address,
+            login: login.clone(),
+            dialer: Arc::clone(dialer),
+            lanes,
+            thread_lanes,
+            replicas,
+        }
+    }
+
+    fn slot(&self, lane: Lane) -> &Slot {
+        match lane {
+            Lane::Main => &self.lanes[0],
+            Lane::Bulk => &self.lanes[1],
+            Lane::Logout => &self.lanes[2],
+            Lane::Thread(index) => &self.thread_lanes[index],
+        }
     }
 
     pub(super) async fn connection(&self, lane: Lane) -> Result<Arc<Connection>, Cause> {
-        let slot = &self.lanes[lane as usize];
+        let slot = self.slot(lane);
         if let Some(connection) = slot.usable() {
             return Ok(connection);
         }
@@ -98,7 +135,7 @@ impl Node {
 
     /// Gives the connection no more work. It closes when its last user is done.
     pub(super) fn retire(&self, lane: Lane, connection: &Arc<Connection>) {
-        lock(&self.lanes[lane as usize].connection).take_if(|open| Arc::ptr_eq(open, connection));
+        lock(&self.slot(lane).connection).take_if(|open| Arc::ptr_eq(open, connection));
     }
 
     /// Waits until a replica has what `connection` wrote, if the server has a replica.

@@ -109,7 +109,7 @@ impl Request<'_> {
             None => return Ok(Err(Setback::Silent)),
         };
         let is_read = self.effect == Effect::Read;
-        let patience = match is_read && is_first && self.lane == Lane::Main {
+        let patience = match is_read && is_first && self.lane != Lane::Bulk {
             true => self.deadline.min(Instant::now() + READ_PATIENCE),
             false => self.deadline,
         };

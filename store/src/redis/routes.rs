@@ -72,6 +72,10 @@ impl Routes {
         &self.url
     }
 
+    pub(super) fn is_sharded(&self) -> bool {
+        lock(&self.table).ranges.len() > 1
+    }
+
     /// The best guess. A cluster node redirects a wrong one.
     pub(super) fn owner(&self, key: &[u8]) -> Arc<Node> {
         let table = lock(&self.table);
