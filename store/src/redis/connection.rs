@@ -1,6 +1,10 @@
 //! One pipelined connection, and what is known of its health.
 
+use std::future::poll_fn;
+use std::ops::ControlFlow;
+use std::pin::pin;
 use std::sync::Mutex;
+use std::task::Poll;
 use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
@@ -78,7 +82,8 @@ impl Connection {
         let config = AsyncConnectionConfig::new().set_response_timeout(None);
         let (pipe, driver) = MultiplexedConnection::new_with_config(login, stream, config).await?;
         let (silent_since, clock) = Default::default();
-        let connection = Self { pipe, driver: tokio::spawn(driver), silent_since, clock };
+        let connection =
+            Self { pipe, driver: tokio::spawn(in_batches(driver)), silent_since, clock };
         // A server that accepts connections and answers nothing must not be trusted with a write.
         connection.query::<()>(&redis::cmd("PING")).await?;
         Ok(connection)
@@ -125,6 +130,23 @@ impl Connection {
         let answer = exchange.await;
         *lock(&self.silent_since) = None;
         answer
+    }
+}
+
+/// Runs a connection's driver, which lets the other ready tasks go first whenever it is woken. Their
+/// commands then leave in one write, where tokio would have run the driver after each.
+async fn in_batches(driver: impl Future<Output = ()>) {
+    let mut driver = pin!(driver);
+    loop {
+        let mut is_woken = false;
+        let turn = poll_fn(|context| match std::mem::replace(&mut is_woken, true) {
+            false => driver.as_mut().poll(context).map(ControlFlow::Break),
+            true => Poll::Ready(ControlFlow::Continue(())),
+        });
+        if turn.await.is_break() {
+            return;
+        }
+        tokio::task::yield_now().await;
     }
 }
 
