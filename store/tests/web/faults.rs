@@ -216,5 +216,15 @@ async fn an_outage_is_a_503_and_logs_nobody_out() {
         rig.link.is_down.store(false, SeqCst);
         assert_eq!(visitor.session().await, json!({"user": "ada"}));
     };
-    tokio::join!(outage(EXAMPLES[0]), outage(EXAMPLES[1]));
+    tokio::join!(outage(EXAMPLES[0]), outage(EXAMPLES[1]), only_routes_with_a_session_fail());
+}
+
+async fn only_routes_with_a_session_fail() {
+    let rig = Rig::start("axum_server").await;
+    let mut visitor = Visitor::logged_in(rig.example.address).await;
+    let mut same = visitor.clone();
+    rig.link.is_down.store(true, SeqCst);
+    // The second handler sees no error, and answers 200.
+    let (page, remember) = tokio::join!(visitor.send("GET /", ""), same.send("POST /remember", ""));
+    assert_eq!((page.status, remember.status), (200, 503));
 }

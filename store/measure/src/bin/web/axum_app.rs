@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use sesspack_store::tower::SessionLayer;
 use tower_sessions::{Expiry, Session, SessionManagerLayer};
 use tower_sessions_redis_store::RedisStore;
-use tower_sessions_redis_store::fred::prelude::{Client, ClientLike, Config};
+use tower_sessions_redis_store::fred::prelude::{Builder, ClientLike, Config};
 
 use crate::Result;
 use crate::server::{IDLE_TIMEOUT, Request, Sessions};
@@ -20,7 +20,9 @@ pub async fn serve(listener: TcpListener, sessions: Sessions, url: &str) -> Resu
         .route("/rotate", post(rotate));
     let expiry = Expiry::OnInactivity(IDLE_TIMEOUT);
     let app = if sessions == Sessions::Peer {
-        let client = Client::new(Config::from_url(url)?, None, None, None);
+        let client = Builder::from_config(Config::from_url(url)?)
+            .with_connection_config(|config| config.tcp.nodelay = Some(true))
+            .build()?;
         client.init().await?;
         app.layer(
             SessionManagerLayer::new(RedisStore::new(client))
