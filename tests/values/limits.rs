@@ -273,6 +273,15 @@ fn the_default_limits_stop_it_too_and_are_named() {
 }
 
 #[test]
+fn a_value_in_a_full_map_can_be_replaced_by_one_as_long() {
+    let codec = Codec::new().with_limits(Limits { encoded_bytes: 5, ..Limits::default() });
+    let mut attributes = codec.attributes();
+    attributes.insert("id", &100).unwrap();
+    attributes.insert("id", &200).unwrap();
+    assert_eq!(limit_of(attributes.insert("id", &300)), Some(Limit::EncodedBytes));
+}
+
+#[test]
 fn an_endless_sequence_is_refused() {
     struct Forever<T>(T);
     impl<T: Serialize> Serialize for Forever<T> {
