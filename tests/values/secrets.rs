@@ -39,6 +39,27 @@ fn a_token_read_as_a_number_names_both_types() {
     assert_eq!((error.category(), error.detail()), (Category::Type, None));
 }
 
+#[test]
+fn an_error_names_the_kind_of_value_that_it_found() {
+    let cases = [
+        (Value::Null, "null"),
+        (Value::Bool(true), "a boolean"),
+        (Value::Some(Box::new(Value::Null)), "an option"),
+        (Value::Negative(-1), "an integer"),
+        (Value::F64(0.5), "a float"),
+        (Value::Bytes(Vec::new()), "a byte string"),
+        (Value::List(Vec::new()), "a list"),
+        (Value::Map(Vec::new()), "a map"),
+    ];
+    for (value, kind) in cases {
+        let message = convert::<char>(&value).unwrap_err().to_string();
+        assert_eq!(message, format!("expected a character, found {kind} at byte 0"));
+    }
+    let found = |error: Error| error.to_string().split_once("found ").unwrap().1.to_owned();
+    assert_eq!(found(convert::<u8>(&256).unwrap_err()), "an integer out of its range at byte 0");
+    assert_eq!(found(convert::<char>(TOKEN).unwrap_err()), "another string at byte 0");
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Strict {}
