@@ -41,6 +41,8 @@ fn each_value_takes_its_form() {
         let [part] = &parts(&value)[..] else { panic!("{value}") };
         assert_eq!((part.form, part.text.as_str()), (form, text));
     }
+    assert_eq!(parts(&0.25f32)[0].text, "0.25");
+    assert_eq!(parts(&u128::MAX)[0].text, u128::MAX.to_string());
 }
 
 #[test]
