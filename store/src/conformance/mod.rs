@@ -30,6 +30,17 @@ pub async fn run(store: &Store) {
     macro_rules! start {
         ($($case:path),* $(,)?) => { $(running.spawn($case(fresh()));)* };
     }
+    // These go alone, because the others' load could hold one up past its short timeout.
+    start![
+        expiry::reads_keep_a_session_alive,
+        expiry::idle_sessions_end_together_and_stay_dead,
+        expiry::a_touch_is_skipped_within_the_interval,
+        expiry::an_own_timeout_outlasts_saves,
+        expiry::an_own_timeout_can_be_shorter,
+        expiry::the_lifetime_ends_a_busy_session,
+        expiry::a_past_date_ends_a_session,
+    ];
+    std::mem::take(&mut running).join_all().await;
     start![
         races::writes_to_different_attributes_merge,
         races::a_read_does_not_overwrite,
@@ -40,13 +51,6 @@ pub async fn run(store: &Store) {
         races::a_token_is_taken_once,
         races::a_guarded_counter_loses_nothing,
         races::a_tombstone_blocks_an_import,
-        expiry::reads_keep_a_session_alive,
-        expiry::idle_sessions_end_together_and_stay_dead,
-        expiry::a_touch_is_skipped_within_the_interval,
-        expiry::an_own_timeout_outlasts_saves,
-        expiry::an_own_timeout_can_be_shorter,
-        expiry::the_lifetime_ends_a_busy_session,
-        expiry::a_past_date_ends_a_session,
         records::any_name_is_kept,
         records::a_large_session_is_kept,
         records::a_merge_past_the_limit_is_refused,

@@ -22,15 +22,18 @@ impl Scripts {
         // With a `#!` line a replica refuses a script outright, so no load sees a stale session.
         const STRICT: &str = "#!lua";
         const EVEN_WHEN_FULL: &str = "#!lua flags=allow-oom";
-        const RECORD: &str = include_str!("lua/record.lua");
 
         let touch_interval = config.touch_interval.as_millis();
         let max_bytes = config.codec.limits().encoded_bytes;
-        let load = format!("local LARGE, TOUCH_INTERVAL = {LARGE}, {touch_interval}");
+        let (idle, idle_bytes) = usual_timeout(config).unwrap_or((u128::MAX, String::new()));
+        let load = format!(
+            "local LARGE, TOUCH_INTERVAL = {LARGE}, {touch_interval}\n\
+             local USUAL_IDLE, USUAL_IDLE_BYTES = {idle}, '{idle_bytes}'"
+        );
         let patch = format!("local MAX_BYTES = {max_bytes}");
         Self {
-            load: Script::new(&[EVEN_WHEN_FULL, &load, RECORD, include_str!("lua/load.lua")]),
-            patch: Script::new(&[STRICT, &patch, RECORD, include_str!("lua/patch.lua")]),
+            load: Script::new(&[EVEN_WHEN_FULL, &load, include_str!("lua/load.lua")]),
+            patch: Script::new(&[STRICT, &patch, include_str!("lua/patch.lua")]),
             delete: Script::new(&[EVEN_WHEN_FULL, include_str!("lua/delete.lua")]),
             touch_interval,
             max_bytes,
@@ -40,9 +43,19 @@ impl Scripts {
 
 impl Script {
     fn new(parts: &[&str]) -> Self {
-        let source = parts.join("\n");
+        let source =
+            parts.join("\n").replace("-- include record.lua", include_str!("lua/record.lua"));
         Self { hash: sha1_hex(source.as_bytes()), source }
     }
+}
+
+/// The default idle timeout in milliseconds, and its bytes in a creation record as Lua escapes.
+fn usual_timeout(config: &Config) -> Option<(u128, String)> {
+    const FLAGS_AND_TIME: usize = 6;
+    let creation = config.new_creation().ok()?.with_lifetime(None).ok()?;
+    let bytes = creation.to_bytes();
+    let escapes = bytes[FLAGS_AND_TIME..].iter().map(|byte| format!("\\{byte}"));
+    Some((creation.idle_timeout()?.as_millis(), escapes.collect()))
 }
 
 pub(super) fn sha1_hex(bytes: &[u8]) -> String {

@@ -63,6 +63,20 @@ mod on_redis {
 
     #[tokio::test]
     #[ignore = "needs Redis"]
+    async fn a_longer_timeout_than_the_usual_one_is_touched_in_time() {
+        let url = env("SESSPACK_REDIS_URL");
+        let (store, admin) = (connect(&url).await, Admin::connect(&url).await);
+        let id = create_id(&store, 0).await;
+        let mut session = open(&store, &id).await;
+        session.set_idle_timeout(Some(std::time::Duration::from_hours(2))).unwrap();
+        session.commit().await.unwrap();
+        admin.query::<()>(redis::cmd("EXPIRE").arg(key(&id)).arg(3600)).await.unwrap();
+        assert!(open(&store, &id).await.was_touched());
+        assert!(admin.query::<u64>(redis::cmd("TTL").arg(key(&id))).await.unwrap() > 7200);
+    }
+
+    #[tokio::test]
+    #[ignore = "needs Redis"]
     async fn a_key_of_another_type_is_no_session() {
         let url = env("SESSPACK_REDIS_URL");
         let (store, admin) = (connect(&url).await, Admin::connect(&url).await);

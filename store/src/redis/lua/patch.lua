@@ -2,6 +2,9 @@
 -- ARGV: the deadline on this server's clock; the patch; and optionally the limit on the map's bytes,
 -- a new creation record, and its time to live in milliseconds (empty for never).
 -- Answers 1, 0 for no session, -1 for a conflict, -2 past the limit, or -3 for a record it cannot merge.
+
+-- include record.lua
+
 local key, patch, new_creation, new_ttl = KEYS[1], ARGV[2], ARGV[4], ARGV[5]
 if now() >= tonumber(ARGV[1]) then return redis.error_reply('LATE the deadline has passed') end
 local record = redis.pcall('GET', key)
