@@ -35,6 +35,9 @@ pub struct Config {
     pub bytes_in_flight: usize,
     /// How many sessions of 64 KiB or more may be on their way at once: 4 by default.
     pub large_slots: usize,
+    /// Tells a chosen 30 minutes from the default, which a framework's own default replaces.
+    #[cfg_attr(not(any(feature = "actix-session", feature = "tower-sessions")), allow(dead_code))]
+    pub(crate) sets_idle_timeout: bool,
 }
 
 impl Config {
@@ -49,12 +52,13 @@ impl Config {
             id_format: IdFormat::TOWER_SESSIONS,
             bytes_in_flight: 256 << 20,
             large_slots: 4,
+            sets_idle_timeout: false,
         }
     }
 
     /// Sets [`idle_timeout`](Self::idle_timeout).
     pub fn with_idle_timeout(self, idle_timeout: Option<Duration>) -> Self {
-        Self { idle_timeout, ..self }
+        Self { idle_timeout, sets_idle_timeout: true, ..self }
     }
 
     /// Sets [`lifetime`](Self::lifetime).

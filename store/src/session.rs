@@ -257,6 +257,11 @@ impl Session {
         if self.commit_as(id).await? { Ok(Outcome::Created) } else { Err(Error::IdTaken) }
     }
 
+    #[cfg(feature = "tower-sessions")]
+    pub(crate) fn config(&self) -> &crate::Config {
+        self.store.config()
+    }
+
     fn mark_saved(&mut self) {
         self.record.attributes.mark_saved();
         self.next_id = None;

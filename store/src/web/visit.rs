@@ -15,6 +15,10 @@ use crate::{Error, Outcome, Session};
 /// leave a gap of the same order.
 const FRESH: Duration = Duration::from_millis(1);
 
+/// A request that writes this soon after its load has hardly overlapped another, which might have
+/// changed the session's expiry.
+const QUICK: Duration = Duration::from_millis(20);
+
 /// What the response must do to the session cookie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum CookieAction {
@@ -33,6 +37,10 @@ pub(super) struct Visit<P> {
     seen_alive: Option<Instant>,
     rotation_due: bool,
     written: bool,
+    /// This request made the id, so the browser can learn it from no other.
+    made_id: bool,
+    /// The session as it was when the response left, if the store was asked again.
+    rechecked: Option<Session>,
     logged_out: bool,
     /// Another request ended the session, so nothing of it may be stored again.
     gone: bool,
@@ -47,6 +55,8 @@ impl<P: Previous> Visit<P> {
             seen_alive: None,
             rotation_due: false,
             written: false,
+            made_id: false,
+            rechecked: None,
             logged_out: false,
             gone: false,
         }
@@ -133,8 +143,13 @@ impl<P: Previous> Visit<P> {
                     return Err(Error::Conflict.into());
                 }
             }
-            Outcome::Created | Outcome::Updated | Outcome::Rotated => {
+            Outcome::Updated => {
                 self.written = true;
+                self.seen_alive =
+                    self.seen_alive.filter(|time| time.elapsed() < QUICK).map(|_| Instant::now());
+            }
+            Outcome::Created | Outcome::Rotated => {
+                (self.written, self.made_id) = (true, true);
                 self.seen_alive = Some(Instant::now());
             }
         }
@@ -156,14 +171,33 @@ impl<P: Previous> Visit<P> {
     /// A cookie for an id that another request has rotated would replace the new one in the
     /// browser. So a slow request asks the store again before it sends one. A read sends one only
     /// if its cookie `slides`, and then once per touch interval.
-    pub(super) async fn cookie_action(&self, slides: bool) -> Result<CookieAction, Failure> {
+    pub(super) async fn cookie_action(&mut self, slides: bool) -> CookieAction {
         let Some(id) = self.id() else {
-            return Ok(if self.logged_out { CookieAction::Remove } else { CookieAction::Keep });
+            return if self.logged_out { CookieAction::Remove } else { CookieAction::Keep };
         };
-        let due = self.written || (slides && self.session().is_some_and(Session::was_touched));
-        let send = due
-            && (self.seen_alive.is_some_and(|time| time.elapsed() < FRESH)
-                || Box::pin(self.source.store().load(id)).await?.is_some());
-        Ok(if send { CookieAction::Send } else { CookieAction::Keep })
+        if !(self.written || slides && self.session().is_some_and(Session::was_touched)) {
+            return CookieAction::Keep;
+        }
+        if self.seen_alive.is_some_and(|time| time.elapsed() < FRESH) {
+            return CookieAction::Send;
+        }
+        match Box::pin(self.source.store().load(id)).await {
+            Ok(None) => CookieAction::Keep,
+            Ok(session) => {
+                self.rechecked = session;
+                CookieAction::Send
+            }
+            Err(_) => self.cookie_action_after_failure(),
+        }
+    }
+
+    /// A new id goes out whatever failed after it was stored, because the old one is dead.
+    pub(super) fn cookie_action_after_failure(&self) -> CookieAction {
+        if self.made_id && self.id().is_some() { CookieAction::Send } else { CookieAction::Keep }
+    }
+
+    #[cfg(feature = "tower-sessions")]
+    pub(super) fn take_rechecked(&mut self) -> Option<Session> {
+        self.rechecked.take()
     }
 }

@@ -166,7 +166,8 @@ async fn a_record_that_may_be_sound_is_an_error_and_is_left_alone() {
         attributes.to_bytes().to_vec()
     };
     for example in EXAMPLES {
-        let damages: [(fn(&[u8]) -> Vec<u8>, &str); 3] =
+        type Damage = fn(&[u8]) -> Vec<u8>;
+        let damages: [(Damage, &str); 3] =
             [(newer_version, "version"), (other_dictionary, "dictionary"), (too_large, "limit")];
         for (damage, cause) in damages {
             let mut rig = Rig::start(example).await;

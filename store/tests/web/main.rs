@@ -37,4 +37,5 @@ mod login;
 mod migration;
 mod servers;
 mod tower;
+mod tower_overlaps;
 mod visitor;

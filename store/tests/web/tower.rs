@@ -19,7 +19,7 @@ use crate::visitor::{Visitor, assert_no_cookie, max_age, pause};
 
 on_every_back_end!(expiry_modes, flush_clear_and_rotation, spawned_tasks);
 
-const MONTH: Expiry = Expiry::OnInactivity(Duration::days(30));
+pub const MONTH: Expiry = Expiry::OnInactivity(Duration::days(30));
 
 /// The examples' routes, for the attributes `user`, `a` and `b`.
 pub fn routes() -> Router {
@@ -49,7 +49,7 @@ pub fn routes() -> Router {
 }
 
 /// Serves `routes`, and `handler` at `POST /`.
-async fn serve<T: 'static>(layer: SessionLayer, handler: impl Handler<T, ()>) -> SocketAddr {
+pub async fn serve<T: 'static>(layer: SessionLayer, handler: impl Handler<T, ()>) -> SocketAddr {
     serve_axum(routes().route("/", post(handler)).layer(layer)).await
 }
 
@@ -57,7 +57,7 @@ async fn serve_routes(layer: SessionLayer) -> SocketAddr {
     serve_axum(routes().layer(layer)).await
 }
 
-fn memory_layer() -> SessionLayer {
+pub fn memory_layer() -> SessionLayer {
     SessionLayer::new(Store::memory(Config::new()))
 }
 

@@ -14,7 +14,7 @@ use super::SessionMiddleware;
 use super::exchange::{Courier, Settings};
 use super::previous::{AnyStore, PreviousStore};
 use crate::Store;
-use crate::web::lifespan::Lifespan;
+use crate::web::lifespan::{Lifespan, default_timeout};
 use crate::web::source::Source;
 
 /// How long a session lasts, and from when.
@@ -57,17 +57,18 @@ macro_rules! cookie_settings {
 
 impl SessionMiddlewareBuilder {
     pub(super) fn new(store: Store, key: Key) -> Self {
+        let length = default_timeout(store.config(), Duration::DAY);
         Self {
             store,
             previous: None,
             cookies: actix_session::SessionMiddleware::builder(Courier, key),
-            ttl: Ttl { length: Duration::DAY, reads_extend: true },
+            ttl: Ttl { length, reads_extend: true },
             persistent: false,
         }
     }
 
-    /// Sets how long a session lasts: a day by default. It takes the place of the store's idle
-    /// timeout; the store's lifetime still caps it.
+    /// Sets how long a session lasts: by default the idle timeout that was set on the store, or
+    /// else a day. The store's lifetime still caps it.
     pub fn session_ttl(mut self, ttl: Duration) -> Self {
         self.ttl.length = ttl;
         self

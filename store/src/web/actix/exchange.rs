@@ -110,7 +110,7 @@ impl Exchange {
             visit.stage(&*session.entries())?;
             Box::pin(visit.commit(ttl.lifespan(), source.store().config().id_format)).await?;
         }
-        if visit.cookie_action(*cookie_slides).await? == CookieAction::Send {
+        if visit.cookie_action(*cookie_slides).await == CookieAction::Send {
             self.id_to_send.set(visit.id().map(ToString::to_string));
             if status == SessionStatus::Unchanged {
                 // Marks the state as changed, so that actix-session sends the cookie.

@@ -38,7 +38,8 @@ pub struct SessionMiddleware {
 
 impl SessionMiddleware {
     /// A middleware with actix-session's cookie: `id`, encrypted with `key`, HttpOnly, Secure and
-    /// SameSite=Lax, which ends with the browser. A session may idle for a day.
+    /// SameSite=Lax, which ends with the browser. A session may idle for a day, unless an idle
+    /// timeout was set on the store.
     pub fn new(store: Store, key: Key) -> Self {
         Self::builder(store, key).build()
     }

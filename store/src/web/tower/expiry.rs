@@ -3,9 +3,9 @@
 use time::{Duration, OffsetDateTime};
 use tower_sessions_core::session::Expiry;
 
-use crate::Session;
 use crate::web::failure::Failure;
-use crate::web::lifespan::Lifespan;
+use crate::web::lifespan::{Lifespan, default_timeout};
+use crate::{Config, Session};
 
 /// How long tower-sessions keeps a session whose cookie ends with the browser.
 const BROWSER_SESSION_TIMEOUT: Duration = Duration::weeks(2);
@@ -16,9 +16,11 @@ const ON_SESSION_END: u8 = 0;
 const ON_INACTIVITY: u8 = 1;
 const AT_DATE_TIME: u8 = 2;
 
-pub(super) fn lifespan(expiry: Option<Expiry>) -> Lifespan {
+pub(super) fn lifespan(expiry: Option<Expiry>, config: &Config) -> Lifespan {
     match expiry {
-        None | Some(Expiry::OnSessionEnd) => Lifespan::idle(BROWSER_SESSION_TIMEOUT),
+        None | Some(Expiry::OnSessionEnd) => {
+            Lifespan::idle(default_timeout(config, BROWSER_SESSION_TIMEOUT))
+        }
         Some(Expiry::OnInactivity(timeout)) => Lifespan::idle(timeout),
         Some(Expiry::AtDateTime(end)) => Lifespan::from_now(end - OffsetDateTime::now_utc()),
     }

@@ -37,7 +37,8 @@ pub struct SessionLayer {
 
 impl SessionLayer {
     /// A layer with tower-sessions' defaults: a cookie `id` that is HttpOnly, Secure and
-    /// SameSite=Strict and ends with the browser, for a session that may idle for two weeks.
+    /// SameSite=Strict and ends with the browser, for a session that may idle for two weeks, unless
+    /// an idle timeout was set on the store.
     pub fn new(store: Store) -> Self {
         Self { store, previous: None, cookie: SessionCookie::default(), expiry: None }
     }

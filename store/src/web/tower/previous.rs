@@ -39,7 +39,7 @@ impl Previous for PreviousStore {
         let expiry =
             if is_own { Some(Expiry::AtDateTime(record.expiry_date)) } else { self.default_expiry };
         expiry::write(session, expiry, self.default_expiry)?;
-        expiry::lifespan(expiry).apply_to(session)?;
+        expiry::lifespan(expiry, session.config()).apply_to(session)?;
         Ok(true)
     }
 

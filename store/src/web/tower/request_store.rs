@@ -38,6 +38,8 @@ struct State {
     early_load: Option<Result<(), Failure>>,
     /// The first fault that the session met. No write follows it, so none is sent twice.
     failure: Option<Failure>,
+    /// The fault was a write's. Loading again clears it, since a retry then starts from the truth.
+    write_failed: bool,
     rotation_begun: bool,
 }
 
@@ -85,6 +87,7 @@ impl OpenSession {
             expiry,
             early_load: id.map(|_| early_load),
             failure: None,
+            write_failed: false,
             rotation_begun: false,
         };
         let store = Arc::new(RequestStore { state: Mutex::new(state), owner: None.into() });
@@ -108,10 +111,16 @@ impl OpenSession {
                 let _ = self.session.save().await;
             }
         }
-        let state = self.store.state.lock().await;
+        let mut state = self.store.state.lock().await;
+        // A task that first reads the session after the response must ask the store.
+        state.early_load.take_if(|load| load.is_ok());
         state.check()?;
         let slides = matches!(state.expiry, Some(Expiry::OnInactivity(_)));
-        state.visit.cookie_action(slides).await
+        Ok(state.visit.cookie_action(slides).await)
+    }
+
+    pub(super) async fn cookie_action_after_failure(&self) -> CookieAction {
+        self.store.state.lock().await.visit.cookie_action_after_failure()
     }
 
     pub(super) fn stored_names(&self) -> StoredNames {
@@ -120,8 +129,12 @@ impl OpenSession {
 
     /// The stored session's id and expiry, which a handler's unsaved changes do not alter.
     pub(super) async fn stored(&self) -> Option<(String, Option<Expiry>)> {
-        let state = self.store.state.lock().await;
-        Some((state.visit.id()?.to_string(), state.expiry))
+        let mut state = self.store.state.lock().await;
+        let expiry = match state.visit.take_rechecked() {
+            Some(latest) => expiry::read(&latest).or(state.default_expiry),
+            None => state.expiry,
+        };
+        Some((state.visit.id()?.to_string(), expiry))
     }
 }
 
@@ -163,6 +176,9 @@ impl State {
             None => self.visit.load(&id.to_string().parse()?).await?,
         }
         let data = self.visit.entries().await?;
+        if std::mem::take(&mut self.write_failed) {
+            self.failure = None;
+        }
         Ok(data.map(|data| Record { id, data, expiry_date: expiry::date(self.expiry) }))
     }
 
@@ -186,7 +202,10 @@ impl State {
         if is_new || expiry != self.expiry {
             expiry::write(session, expiry, self.default_expiry)?;
         }
-        self.visit.commit(expiry::lifespan(expiry), IdFormat::TOWER_SESSIONS).await?;
+        let lifespan = expiry::lifespan(expiry, session.config());
+        let committed = self.visit.commit(lifespan, IdFormat::TOWER_SESSIONS).await;
+        self.write_failed = committed.is_err();
+        committed?;
         self.expiry = expiry;
         Ok(())
     }

@@ -40,7 +40,8 @@ impl Settings {
 
     fn max_age(&self, expiry: Option<Expiry>) -> Option<time::Duration> {
         let outlives_browser = !matches!(expiry, None | Some(Expiry::OnSessionEnd));
-        outlives_browser.then(|| expiry::lifespan(expiry).cookie_age(self.source.store().config()))
+        let config = self.source.store().config();
+        outlives_browser.then(|| expiry::lifespan(expiry, config).cookie_age(config))
     }
 
     async fn finish<B: Default>(
@@ -51,14 +52,8 @@ impl Settings {
     ) -> Response<B> {
         // As in tower-sessions, a handler that failed saves nothing.
         let handler_failed = response.status().is_server_error();
-        match open.close(!handler_failed).await {
-            Ok(CookieAction::Keep) => {}
-            Ok(CookieAction::Remove) => self.cookie.remove(&cookies),
-            Ok(CookieAction::Send) => {
-                if let Some((id, expiry)) = open.stored().await {
-                    self.cookie.send(&cookies, id, self.max_age(expiry));
-                }
-            }
+        let action = match open.close(!handler_failed).await {
+            Ok(action) => action,
             Err(failure) => {
                 let status = StatusCode::from_u16(failure.report())
                     .unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
@@ -66,6 +61,16 @@ impl Settings {
                 if !handler_failed {
                     response = Response::default();
                     *response.status_mut() = status;
+                }
+                open.cookie_action_after_failure().await
+            }
+        };
+        match action {
+            CookieAction::Keep => {}
+            CookieAction::Remove => self.cookie.remove(&cookies),
+            CookieAction::Send => {
+                if let Some((id, expiry)) = open.stored().await {
+                    self.cookie.send(&cookies, id, self.max_age(expiry));
                 }
             }
         }

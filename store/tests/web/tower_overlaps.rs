@@ -1,0 +1,111 @@
+//! The layer when requests and tasks overlap, or fail half way.
+
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::routing::post;
+use serde_json::json;
+use sesspack_store::tower::SessionLayer;
+use sesspack_store::{Config, Preconditions, Store};
+use tokio::sync::{Barrier, mpsc};
+use tower_sessions::{Expiry, Session};
+
+use crate::servers::serve_axum;
+use crate::tower::{MONTH, memory_layer, routes, serve};
+use crate::visitor::{Visitor, max_age, pause};
+
+/// Sends `POST /`, and runs `meanwhile` between the handler's two waits on `gate`.
+async fn gated(
+    visitor: &mut Visitor,
+    gate: &Barrier,
+    meanwhile: impl Future,
+) -> crate::http::Reply {
+    let meanwhile = async {
+        gate.wait().await;
+        meanwhile.await;
+        pause(30).await;
+        gate.wait().await;
+    };
+    tokio::join!(visitor.send("POST /", ""), meanwhile).0
+}
+
+async fn let_another_request_in(gate: &Barrier) {
+    gate.wait().await;
+    gate.wait().await;
+}
+
+async fn serve_gated<T: 'static>(
+    handler: impl axum::handler::Handler<T, ()>,
+) -> (Visitor, Arc<Barrier>) {
+    let gate = Arc::new(Barrier::new(2));
+    let layer = memory_layer().with_expiry(Expiry::OnInactivity(time::Duration::minutes(30)));
+    let app = routes().route("/", post(handler)).layer(Extension(Arc::clone(&gate))).layer(layer);
+    (Visitor::logged_in(serve_axum(app).await).await, gate)
+}
+
+#[tokio::test]
+async fn a_task_that_first_reads_after_a_logout_finds_no_user() {
+    let (keep, mut kept) = mpsc::unbounded_channel();
+    let server =
+        serve(memory_layer(), async move |session: Session| keep.send(session).unwrap()).await;
+    let mut visitor = Visitor::logged_in(server).await;
+    visitor.call("POST /").await;
+    visitor.call("DELETE /session").await;
+    assert_eq!(kept.recv().await.unwrap().get_value("user").await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn a_slow_write_does_not_shorten_a_cookie_that_another_request_lengthened() {
+    let (mut visitor, gate) =
+        serve_gated(async |session: Session, gate: Extension<Arc<Barrier>>| {
+            session.insert("a", 1).await.unwrap();
+            let_another_request_in(&gate).await;
+        })
+        .await;
+    let mut other = visitor.clone();
+    let reply = gated(&mut visitor, &gate, other.set_expiry(MONTH)).await;
+    assert!(max_age(&reply).unwrap() >= 30 * 86_400, "{reply:?}");
+}
+
+#[tokio::test]
+async fn a_write_that_lost_a_race_can_load_and_try_again() {
+    let count = async |session: Session,
+                       required: Extension<Preconditions>,
+                       gate: Extension<Arc<Barrier>>| {
+        session.insert("a", 1).await.unwrap();
+        required.require_unchanged("a");
+        let_another_request_in(&gate).await;
+        session.save().await.unwrap_err();
+        session.load().await.unwrap();
+        let newer: u8 = session.get("a").await.unwrap().unwrap();
+        session.insert("a", newer + 1).await.unwrap();
+    };
+    let (mut visitor, gate) = serve_gated(count).await;
+    let mut other = visitor.clone();
+    assert_eq!(gated(&mut visitor, &gate, other.put("a", "5")).await.status, 200);
+    assert_eq!(visitor.session().await, json!({"user": "ada", "a": 6}));
+}
+
+#[tokio::test]
+async fn a_new_id_reaches_the_browser_even_if_a_later_write_fails() {
+    let server = serve(memory_layer(), async |session: Session| {
+        session.cycle_id().await.unwrap();
+        session.save().await.unwrap();
+        let too_deep = (0..200).fold(json!(0), |inner, _| json!([inner]));
+        session.insert_value("a", too_deep).await.unwrap();
+    })
+    .await;
+    let mut visitor = Visitor::logged_in(server).await;
+    assert_eq!(visitor.send("POST /", "").await.status, 500);
+    assert_eq!(visitor.session().await, json!({"user": "ada"}));
+}
+
+#[tokio::test]
+async fn an_idle_timeout_set_on_the_store_applies_to_a_layer_without_one() {
+    let timeout = std::time::Duration::from_mins(30);
+    let store = Store::memory(Config::new().with_idle_timeout(Some(timeout)));
+    let visitor =
+        Visitor::logged_in(serve(SessionLayer::new(store.clone()), async || ()).await).await;
+    let id = visitor.cookie.split_once('=').unwrap().1.parse().unwrap();
+    assert_eq!(store.load(&id).await.unwrap().unwrap().creation().idle_timeout(), Some(timeout));
+}
