@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use sesspack::{Attributes, Category, Creation, SessionId};
 
 use crate::backend::{Lease, Loaded, Record};
@@ -100,7 +100,7 @@ impl Session {
     /// Reads an attribute. A corrupt one is an error, and ends the session so that the visitor's
     /// next request starts afresh.
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        Ok(self.record.attributes.get(name).inspect_err(|error| self.discard_if_corrupt(error))?)
+        Ok(self.record.attributes.get(name).inspect_err(|_| self.discard_if_corrupt(name))?)
     }
 
     /// Sets an attribute. Of two requests that set the same one, the later commit wins.
@@ -268,12 +268,14 @@ impl Session {
     }
 
     #[cold]
-    fn discard_if_corrupt(&self, error: &sesspack::Error) {
-        if error.category() == Category::Corrupt
+    fn discard_if_corrupt(&self, name: &str) {
+        // Read with no type, since a faulty `Deserialize` impl can make sound bytes look damaged.
+        if let Err(error) = self.record.attributes.get::<IgnoredAny>(name)
+            && error.category() == Category::Corrupt
             && let Some(id) = self.id().cloned()
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
-            let (store, error) = (self.store.clone(), error.clone());
+            let store = self.store.clone();
             runtime.spawn(async move { store.discard_corrupt(&id, &error).await });
         }
     }

@@ -109,17 +109,17 @@ impl Store {
     /// A store over any back end.
     pub fn new(backend: impl Backend, config: Config) -> Self {
         let (turns, counters) = Default::default();
-        Self::over(Arc::new(Shared { backend: Box::new(backend), turns, counters }), config)
+        Self::over(Arc::new(Shared { backend: Box::new(backend), turns, counters }), config, None)
     }
 
-    fn over(shared: Arc<Shared>, config: Config) -> Self {
+    fn over(shared: Arc<Shared>, config: Config, tombstone: Option<Duration>) -> Self {
         let budget = Arc::new(Budget::new(config.bytes_in_flight, config.large_slots));
-        Self(Arc::new(Inner { config, tombstone: None, budget, shared }))
+        Self(Arc::new(Inner { config, tombstone, budget, shared }))
     }
 
     /// The same sessions, connections and counts under other settings.
     pub fn with_config(&self, config: Config) -> Self {
-        Self::over(Arc::clone(&self.0.shared), config)
+        Self::over(Arc::clone(&self.0.shared), config, self.0.tombstone)
     }
 
     /// The same store, except that a logout or a rotation blocks the old id for `duration`.

@@ -88,4 +88,9 @@ pub(super) async fn an_unknown_dictionary_is_left_alone(store: Store) {
         assert_eq!(number(&trained, id, "warehouse_preference").await, Some(1));
     }
     assert_eq!(number(&store, &older, "user").await, Some(7), "a session keeps its dictionary");
+
+    let mut session = open(&trained, &older).await;
+    *session.attributes_mut() = session.attributes().recode().unwrap();
+    assert_eq!(category(session.commit().await), Category::Unsupported);
+    assert_eq!(number(&store, &older, "warehouse_preference").await, Some(1));
 }

@@ -13,7 +13,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use mongodb::bson::spec::BinarySubtype;
 use mongodb::bson::{Binary, Bson, DateTime, Document, doc};
-use sesspack::{Codec, Creation, SessionId};
+use sesspack::{Codec, Creation, DictionaryId, SessionId};
 
 use crate::backend::{Record, Update};
 use crate::config::Config;
@@ -40,6 +40,10 @@ impl Version {
 
 pub(super) fn binary(bytes: &[u8]) -> Binary {
     Binary { subtype: BinarySubtype::Generic, bytes: bytes.to_vec() }
+}
+
+pub(super) fn dictionary(id: DictionaryId) -> i64 {
+    u32::from(id).into()
 }
 
 /// Rounded up, so that no session ends early.
@@ -79,7 +83,7 @@ pub(super) fn write(
         "_id": binary(id.as_bytes()),
         "c": binary(&record.creation.to_bytes()),
         "v": version.0,
-        "d": i64::from(u32::from(record.attributes.dictionary_id())),
+        "d": dictionary(record.attributes.dictionary_id()),
         "a": attributes,
     };
     if let Some(expiry) = config.expiry(record.creation, SystemTime::now()) {

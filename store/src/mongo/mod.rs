@@ -125,7 +125,9 @@ impl Backend for Mongo {
         while Instant::now() < call.deadline {
             if checked.is_some() {
                 let operators = document::operators(update, call.config);
-                if self.update(live(id, checked), operators, call).await? {
+                let mut filter = live(id, checked);
+                filter.insert("d", document::dictionary(update.patch.dictionary_id()));
+                if self.update(filter, operators, call).await? {
                     return Ok(true);
                 }
             }

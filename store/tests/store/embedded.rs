@@ -131,3 +131,21 @@ async fn bad_settings_are_refused_and_not_quoted() {
         assert!(matches!(Store::connect("memory", config).await, Err(Error::Config(_))));
     }
 }
+
+#[tokio::test]
+async fn a_type_that_misreads_a_sound_value_does_not_end_the_session() {
+    #[derive(Debug)]
+    struct ReadsNothing;
+    impl<'de> serde::Deserialize<'de> for ReadsNothing {
+        fn deserialize<D: serde::Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+            Ok(Self)
+        }
+    }
+    let store = Store::memory(Config::new());
+    let mut session = store.new_session().unwrap();
+    session.insert("user", &7).unwrap();
+    session.commit().await.unwrap();
+    session.get::<ReadsNothing>("user").unwrap_err();
+    tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+    assert!(store.load(session.id().unwrap()).await.unwrap().is_some());
+}
