@@ -33,6 +33,14 @@ fn each_bound_is_exact() {
 }
 
 #[test]
+fn a_body_may_not_expand_past_8_mib() {
+    let opens = |shapes| {
+        Dictionary::from_bytes(&file(&[], &json!(vec![[["x".repeat(1 << 16)]]; shapes]))).is_ok()
+    };
+    assert!(opens(127) && !opens(128));
+}
+
+#[test]
 fn every_word_of_the_largest_dictionary_is_written_by_its_number() {
     let (mut both, own) = (Both::default(), numbered(4096));
     both.load(&file(&own, &json!([]))).unwrap();

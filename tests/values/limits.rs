@@ -282,6 +282,13 @@ fn a_value_in_a_full_map_can_be_replaced_by_one_as_long() {
 }
 
 #[test]
+fn no_limit_on_bytes_goes_past_1_gib() {
+    let none = Limits { encoded_bytes: usize::MAX, decoded_bytes: usize::MAX, ..Limits::default() };
+    let limits = *Codec::new().with_limits(none).limits();
+    assert_eq!((limits.encoded_bytes, limits.decoded_bytes), (1 << 30, 1 << 30));
+}
+
+#[test]
 fn an_endless_sequence_is_refused() {
     struct Forever<T>(T);
     impl<T: Serialize> Serialize for Forever<T> {
