@@ -146,6 +146,6 @@ async fn a_type_that_misreads_a_sound_value_does_not_end_the_session() {
     session.insert("user", &7).unwrap();
     session.commit().await.unwrap();
     session.get::<ReadsNothing>("user").unwrap_err();
-    tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+    tokio::time::sleep(Duration::from_millis(20)).await;
     assert!(store.load(session.id().unwrap()).await.unwrap().is_some());
 }
