@@ -15,7 +15,7 @@ impl<'a> Reader<'a> {
     /// Runs `read` one level deeper.
     #[inline]
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.budget.enter()?;
+        self.budget.enter().inspect_err(|error| self.note_fault(error))?;
         let value = read(self);
         self.budget.leave();
         value
@@ -24,13 +24,27 @@ impl<'a> Reader<'a> {
     /// Advances for `read`, and gives its errors that item's position.
     #[inline(always)]
     fn with_item<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.advance().map_err(|error| error.at_byte(self.item_start))?;
+        if let Err(error) = self.advance() {
+            let error = error.at_byte(self.item_start);
+            self.note_fault(&error);
+            return Err(error);
+        }
         let start = self.item_start;
         let mut result = read(self);
         if let Err(error) = &mut result {
             error.place_at_byte(start);
+            self.note_fault(error);
         }
         result
+    }
+
+    /// After any error but a type's, the place in the input is lost. So the whole read must fail,
+    /// even if a `Deserialize` impl goes on.
+    #[cold]
+    fn note_fault(&mut self, error: &Error) {
+        if error.category() != Category::Type && self.fault.is_none() {
+            self.fault = Some(error.clone());
+        }
     }
 
     #[inline]

@@ -106,7 +106,9 @@ fn with_reader<T>(
     let mut history = HISTORY.try_with(Cell::take).unwrap_or_default();
     let mut reader = Reader::new(bytes, dictionary, Budget::new(limits), &mut history);
     let mut result = read(&mut reader);
-    if result.is_ok()
+    if let Some(fault) = reader.fault.take() {
+        result = Err(fault.at_byte(reader.item_start));
+    } else if result.is_ok()
         && let Err(error) = reader.input.finish()
     {
         result = Err(error);

@@ -7,7 +7,7 @@ use super::item::{Item, Keys, List, Map, Text};
 use crate::budget::{Budget, ELEMENT};
 use crate::dictionary::Dictionary;
 use crate::dictionary::content::{Constant, Field};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::span::Span;
 use crate::text::decimal::Decimal;
 use crate::text::time::Time;
@@ -52,6 +52,7 @@ pub(super) struct Reader<'a> {
     pub(super) pending: bool,
     /// Where the last item that was in the input began.
     pub(super) item_start: usize,
+    pub(super) fault: Option<Error>,
 }
 
 impl<'a> Reader<'a> {
@@ -73,6 +74,7 @@ impl<'a> Reader<'a> {
             item: Item::Null,
             pending: false,
             item_start: 0,
+            fault: None,
         }
     }
 

@@ -323,6 +323,10 @@ fn a_type_that_recovers_from_an_error_leaves_the_next_value_in_its_place() {
     assert_eq!(next_after::<BTreeMap<u8, u8>>(json!({"a": [1], "b": 2})), 7);
     assert_eq!(next_after::<Step>(json!({"Unknown": [1, 2]})), 7);
     assert_eq!(next_after::<Step>(json!([1, 2])), 7);
+
+    // A list of two, whose first has a tag from a later version.
+    let error = from_slice::<(OrNone<u8>, u8)>(&[0x4b, 0xfe, 0x07]).unwrap_err();
+    assert_eq!(error.kind(), &ErrorKind::UnknownTag(0xfe));
 }
 
 #[test]
