@@ -1,7 +1,9 @@
 //! Conditional writes, which neither framework's `Session` can express.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use crate::flow::lock;
 
 /// Makes this request's session write depend on attributes that no other request has changed.
 ///
@@ -31,7 +33,7 @@ impl Preconditions {
     }
 
     fn names(&self) -> MutexGuard<'_, Vec<String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

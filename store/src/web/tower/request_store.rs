@@ -4,7 +4,7 @@
 //! task too, and past the response.
 
 use std::fmt;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use sesspack::{IdFormat, SessionId};
@@ -15,6 +15,7 @@ use tower_sessions_core::{Session, SessionStore, session_store};
 
 use super::expiry;
 use super::previous::{PreviousStore, tower_id};
+use crate::flow::lock;
 use crate::web::entries;
 use crate::web::failure::Failure;
 use crate::web::visit::{CookieAction, Visit};
@@ -146,7 +147,7 @@ impl Drop for OpenSession {
 
 impl RequestStore {
     fn owner(&self) -> std::sync::MutexGuard<'_, Option<Session>> {
-        self.owner.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.owner)
     }
 
     /// The expiry that `record` was saved with. After the response only its date can tell.
