@@ -1,9 +1,7 @@
 //! How an id's characters map to packed bytes, given an alphabet.
 
-use crate::pack::Alphabet;
+use crate::pack::{Alphabet, uuid};
 
-/// The ranges of a UUID's text that hold digits. Hyphens part them.
-const UUID_GROUPS: [(usize, usize); 5] = [(0, 8), (9, 13), (14, 18), (19, 23), (24, 36)];
 const RACK_PREFIX: &[u8; 3] = b"2::";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +22,7 @@ impl Shape {
         match self {
             Self::Plain(characters) => characters,
             Self::Bytes(len) => (len * 8).div_ceil(alphabet.bits()),
-            Self::Uuid => 36,
+            Self::Uuid => uuid::CHARACTERS,
             Self::RackPrivate => 67,
         }
     }
@@ -34,7 +32,7 @@ impl Shape {
         match self {
             Self::Plain(characters) => alphabet.packed_len(characters),
             Self::Bytes(len) => len,
-            Self::Uuid => 16,
+            Self::Uuid => uuid::BYTES,
             Self::RackPrivate => 32,
         }
     }
@@ -49,7 +47,7 @@ impl Shape {
     ) -> Result<(), usize> {
         match self {
             Self::Plain(_) | Self::Bytes(_) => alphabet.pack_exact(text, out),
-            Self::Uuid => pack_uuid(alphabet, text, out),
+            Self::Uuid => uuid::pack(alphabet, text.first_chunk().ok_or(text.len())?, out),
             Self::RackPrivate => match text.strip_prefix(RACK_PREFIX) {
                 Some(digits) => {
                     alphabet.pack_exact(digits, out).map_err(|at| at + RACK_PREFIX.len())
@@ -69,7 +67,7 @@ impl Shape {
     ) -> Option<&'o str> {
         match self {
             Self::Plain(_) | Self::Bytes(_) => alphabet.unpack(packed, out),
-            Self::Uuid => unpack_uuid(alphabet, packed, out),
+            Self::Uuid => uuid::unpack(alphabet, packed, out.first_chunk_mut()?),
             Self::RackPrivate => {
                 let (prefix, digits) = out.split_first_chunk_mut()?;
                 *prefix = *RACK_PREFIX;
@@ -78,28 +76,4 @@ impl Shape {
             }
         }
     }
-}
-
-fn pack_uuid(alphabet: &Alphabet, text: &[u8], out: &mut [u8]) -> Result<(), usize> {
-    let mut digits = [0; 32];
-    for (hyphens, (start, end)) in UUID_GROUPS.into_iter().enumerate() {
-        if text.get(end).is_some_and(|&after| after != b'-') {
-            return Err(end);
-        }
-        digits[start - hyphens..end - hyphens].copy_from_slice(&text[start..end]);
-    }
-    alphabet.pack_exact(&digits, out).map_err(|digit| {
-        UUID_GROUPS.iter().fold(digit, |at, &(_, end)| at + usize::from(at >= end))
-    })
-}
-
-fn unpack_uuid<'o>(alphabet: &Alphabet, packed: &[u8], out: &'o mut [u8]) -> Option<&'o str> {
-    let mut digits = [0; 32];
-    alphabet.unpack(packed, &mut digits)?;
-    let out = out.first_chunk_mut::<36>()?;
-    out.fill(b'-');
-    for (hyphens, (start, end)) in UUID_GROUPS.into_iter().enumerate() {
-        out[start..end].copy_from_slice(&digits[start - hyphens..end - hyphens]);
-    }
-    str::from_utf8(out).ok()
 }

@@ -14,6 +14,7 @@ mod kernel;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
 mod lanes;
 mod portable;
+pub(crate) mod uuid;
 
 use std::fmt;
 

@@ -2,7 +2,7 @@
 
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::pack::{Alphabet, BASE32_UPPER, BASE64, BASE64_URL, HEX_LOWER, HEX_UPPER};
+use crate::pack::{Alphabet, BASE32_UPPER, BASE64, BASE64_URL, HEX_LOWER, HEX_UPPER, uuid};
 use crate::wire::Cursor;
 use crate::{tags, varint};
 
@@ -50,8 +50,7 @@ const USUAL: [Token; 16] = [
     Token::of(STANDARD_PADDED, 43, true),
 ];
 
-pub(crate) const UUID_LEN: usize = 36;
-const UUID_GROUPS: [(usize, usize); 5] = [(0, 8), (8, 12), (12, 16), (16, 20), (20, 32)];
+pub(crate) const UUID_LEN: usize = uuid::CHARACTERS;
 
 /// How a string packs.
 #[derive(Clone, Copy, PartialEq)]
@@ -160,16 +159,10 @@ impl Token {
 /// The tag and the bytes of a UUID in one case, with its hyphens.
 #[inline]
 pub(crate) fn parse_uuid(text: &[u8]) -> Option<[u8; 17]> {
-    if text.len() != UUID_LEN || [8, 13, 18, 23].iter().any(|&at| text[at] != b'-') {
-        return None;
-    }
-    let mut digits = [0; 32];
-    for (hyphens, (start, end)) in UUID_GROUPS.into_iter().enumerate() {
-        digits[start..end].copy_from_slice(&text[start + hyphens..end + hyphens]);
-    }
+    let text = text.try_into().ok()?;
     [tags::UUID_LOWER, tags::UUID_UPPER].into_iter().find_map(|tag| {
         let mut encoded = [tag; 17];
-        uuid_alphabet(tag).pack(&digits, &mut encoded[1..]).ok().map(|_| encoded)
+        uuid::pack(uuid_alphabet(tag), text, &mut encoded[1..]).ok().map(|()| encoded)
     })
 }
 
@@ -216,12 +209,7 @@ fn read_head(kind: u8, input: &mut Cursor<'_>) -> Result<Token> {
 }
 
 fn read_uuid(tag: u8, input: &mut Cursor<'_>, out: &mut String) -> Result<()> {
-    let mut digits = [0; 32];
-    let digits = uuid_alphabet(tag).unpack(input.take(16)?, &mut digits).unwrap_or_default();
-    for (start, end) in UUID_GROUPS {
-        out.push_str(&digits[start..end]);
-        out.push('-');
-    }
-    out.pop();
+    let packed = input.take(uuid::BYTES)?;
+    out.push_str(uuid::unpack(uuid_alphabet(tag), packed, &mut [0; _]).unwrap_or_default());
     Ok(())
 }
