@@ -55,15 +55,17 @@ pub(crate) const TIME_MILLIS: u8 = 0xc9;
 pub(crate) const TIME_DELTA: u8 = 0xca;
 pub(crate) const JWT: u8 = 0xcb;
 pub(crate) const JSON: u8 = 0xcc;
-pub(crate) const JSON_LAST: u8 = 0xcf;
-pub(crate) const SAME_KEYS: u8 = 0xd0;
-pub(crate) const SAME_KEYS_LAST: u8 = 0xd5;
+pub(crate) const JSON_LAST: u8 = 0xd1;
+pub(crate) const BASE64: u8 = 0xd2;
+pub(crate) const BASE64_LAST: u8 = 0xd5;
 pub(crate) const PACKED: u8 = 0xd6;
 pub(crate) const PACKED_LAST: u8 = 0xdd;
 pub(crate) const TOKEN: u8 = 0xde;
 pub(crate) const TOKEN_LAST: u8 = 0xed;
 pub(crate) const TEXT_LIST: u8 = 0xee;
-// 0xef to 0xfe are in reserve. 0xff names a trained dictionary before a bare value.
+pub(crate) const SAME_KEYS: u8 = 0xef;
+pub(crate) const SAME_KEYS_LAST: u8 = 0xf4;
+// 0xf5 to 0xfe are in reserve. 0xff names a trained dictionary before a bare value.
 
 /// Words with a one-byte form, and with at most a two-byte form.
 pub(crate) const NEAR_WORDS: usize = (WORD_LAST - WORD) as usize + 1;

@@ -1,6 +1,8 @@
 //! The forms that a string can take. Each `parse` accepts only text that its form gives back
 //! exactly.
 
+pub(crate) mod base64;
+mod calendar;
 pub(crate) mod decimal;
 pub(crate) mod ip;
 pub(crate) mod jwt;

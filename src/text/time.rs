@@ -1,55 +1,65 @@
-//! Dates and RFC 3339 times, as a style and a count of ticks since 1970.
+//! Dates, RFC 3339 times and HTTP dates, as a style and a count of ticks since 1970.
 
+use super::calendar::{date_of, days_since_epoch};
 use super::decimal::{parse_digits, power, print_digits};
 use crate::error::Result;
 use crate::wire::{Cursor, little_endian};
 use crate::{tags, varint};
 
 const DAY: u64 = 86_400;
-/// Days from 0000-03-01 to 1970-01-01, and from there to the year 10000.
-const EPOCH_DAYS: u64 = 719_468;
+/// Days from 1970 to the year 10000.
 const END_DAYS: u64 = 2_932_897;
 /// `TIME_MILLIS` counts five bytes of milliseconds from 2020.
 const MILLIS_EPOCH: u64 = 1_577_836_800_000;
 const MILLIS_BYTES: usize = 5;
 
-/// The endings that a style can name. The one after them is a numeric offset.
+/// The endings that a style can name. Those after them are numeric offsets.
 const ZONES: [&str; 5] = ["", "Z", "+00:00", " UTC", " +00:00:00"];
-const OFFSET_ZONE: u8 = ZONES.len() as u8;
+/// What stands before an offset's sign, and between its hours and minutes.
+const OFFSETS: [(&str, &str); 3] = [("", ":"), ("", ""), (" ", "")];
+
+/// 1970 began on a Thursday.
+const WEEKDAYS: [&str; 7] = ["Thu, ", "Fri, ", "Sat, ", "Sun, ", "Mon, ", "Tue, ", "Wed, "];
+const MONTHS: [&str; 12] = [
+    " Jan ", " Feb ", " Mar ", " Apr ", " May ", " Jun ", " Jul ", " Aug ", " Sep ", " Oct ",
+    " Nov ", " Dec ",
+];
+const HTTP_ZONE: &str = " GMT";
 
 /// How a time is written.
 #[derive(Clone, Copy, PartialEq)]
 struct Style {
     /// The zone in three bits, a bit for a space in place of `T`, the fraction's digits in four.
     bits: u8,
-    /// With `OFFSET_ZONE`: a sign bit, then quarters of an hour.
+    /// With a numeric offset: a sign bit, then quarters of an hour.
     offset: u8,
 }
 
 impl Style {
     const DATE: Self = Self { bits: 0x0f, offset: 0 };
+    const HTTP: Self = Self { bits: 0x0e, offset: 0 };
     /// What JavaScript's `toISOString` writes.
     const MILLIS: Self = Self { bits: 1 << 5 | 3, offset: 0 };
     const SPACE: u8 = 0x10;
 
-    fn zone(self) -> u8 {
-        self.bits >> 5
+    fn zone(self) -> usize {
+        usize::from(self.bits >> 5)
+    }
+
+    fn has_offset(self) -> bool {
+        self.zone() >= ZONES.len()
     }
 
     fn fraction_digits(self) -> u8 {
-        self.bits & 0x0f
+        if self == Self::HTTP { 0 } else { self.bits & 0x0f }
     }
 
     fn read(input: &mut Cursor<'_>) -> Result<Self> {
         let style = Self { bits: input.byte()?, offset: 0 };
-        if style != Self::DATE && (style.fraction_digits() > 9 || style.zone() > OFFSET_ZONE) {
+        if style != Self::DATE && style.fraction_digits() > 9 {
             return Err(input.malformed("a time's style is unknown"));
         }
-        Ok(if style.zone() == OFFSET_ZONE {
-            Self { offset: input.byte()?, ..style }
-        } else {
-            style
-        })
+        Ok(if style.has_offset() { Self { offset: input.byte()?, ..style } } else { style })
     }
 }
 
@@ -63,22 +73,23 @@ pub(crate) struct Time {
 impl Time {
     #[inline]
     pub(crate) fn parse(text: &[u8]) -> Option<Self> {
-        let (date @ [_, _, _, _, b'-', _, _, b'-', _, _], rest) = text.split_first_chunk()? else {
-            return None;
-        };
+        match text.split_first_chunk()? {
+            (date @ [_, _, _, _, b'-', _, _, b'-', _, _], rest) => Self::parse_iso(date, rest),
+            ([_, _, _, b',', ..], _) => Self::parse_http(text.try_into().ok()?),
+            _ => None,
+        }
+    }
+
+    fn parse_iso(date: &[u8; 10], rest: &[u8]) -> Option<Self> {
         let days =
             days_since_epoch(number(&date[..4])?, number(&date[5..7])?, number(&date[8..])?)?;
         if rest.is_empty() {
             return Some(Self { style: Style::DATE, ticks: days });
         }
-        let (clock @ [b'T' | b' ', _, _, b':', _, _, b':', _, _], rest) =
-            rest.split_first_chunk()?
-        else {
+        let ([separator @ (b'T' | b' '), clock @ ..], rest) = rest.split_first_chunk::<9>()? else {
             return None;
         };
-        let below = |digits: &[u8], end: u64| number(digits).filter(|&value| value < end);
-        let minutes = below(&clock[1..3], 24)? * 60 + below(&clock[4..6], 60)?;
-        let seconds = days * DAY + minutes * 60 + below(&clock[7..], 60)?;
+        let seconds = days * DAY + parse_clock(clock)?;
         let (fraction, zone) = match rest {
             [b'.', b'0'..=b'9', ..] => {
                 let digits = rest[1..].iter().take(9).take_while(|byte| byte.is_ascii_digit());
@@ -87,9 +98,20 @@ impl Time {
             _ => (&[][..], rest),
         };
         let (zone, offset) = parse_zone(zone)?;
-        let space = if clock[0] == b' ' { Style::SPACE } else { 0 };
+        let space = if *separator == b' ' { Style::SPACE } else { 0 };
         let style = Style { bits: zone << 5 | space | fraction.len() as u8, offset };
         Some(Self { style, ticks: parse_digits(seconds, fraction)? })
+    }
+
+    /// As in `Sat, 02 Jan 2027 07:10:41 GMT`.
+    fn parse_http(text: &[u8; 29]) -> Option<Self> {
+        let (month, _) = (1..).zip(MONTHS).find(|(_, name)| name.as_bytes() == &text[7..12])?;
+        let days = days_since_epoch(number(&text[12..16])?, month, number(&text[5..7])?)?;
+        let ticks = days * DAY + parse_clock(&text[17..25])?;
+        let is_exact = text.starts_with(WEEKDAYS[(days % 7) as usize].as_bytes())
+            && text[16] == b' '
+            && text.ends_with(HTTP_ZONE.as_bytes());
+        is_exact.then_some(Self { style: Style::HTTP, ticks })
     }
 
     pub(crate) fn write(self, previous: Option<Self>, out: &mut Vec<u8>) {
@@ -108,7 +130,7 @@ impl Time {
             out.extend_from_slice(&millis.to_le_bytes()[..MILLIS_BYTES]);
         } else {
             out.extend([tags::TIME, self.style.bits]);
-            out.extend((self.style.zone() == OFFSET_ZONE).then_some(self.style.offset));
+            out.extend(self.style.has_offset().then_some(self.style.offset));
             varint::write(self.ticks, |byte| out.push(byte));
         }
     }
@@ -137,28 +159,22 @@ impl Time {
 
     pub(crate) fn print(self, out: &mut String) {
         let Self { style, ticks } = self;
-        let (year, month, day) = date_of(ticks / self.ticks_a_day());
-        print_pair(year / 100, out);
-        print_pairs([year % 100, month, day], '-', out);
         if style == Style::DATE {
-            return;
+            return print_date(ticks, out);
         }
         let unit = power(style.fraction_digits());
-        let seconds = ticks / unit % DAY;
+        let seconds = ticks / unit;
+        if style == Style::HTTP {
+            return print_http(seconds, out);
+        }
+        print_date(seconds / DAY, out);
         out.push(if style.bits & Style::SPACE == 0 { 'T' } else { ' ' });
-        print_pairs([seconds / 3600, seconds / 60 % 60, seconds % 60], ':', out);
+        print_clock(seconds, out);
         if unit > 1 {
             out.push('.');
             print_digits(ticks % unit, style.fraction_digits().into(), out);
         }
-        match ZONES.get(usize::from(style.zone())) {
-            Some(zone) => out.push_str(zone),
-            None => {
-                let quarters = u64::from(style.offset & 0x7f);
-                out.push(if style.offset < 0x80 { '+' } else { '-' });
-                print_pairs([quarters / 4, quarters % 4 * 15], ':', out);
-            }
-        }
+        print_zone(style, out);
     }
 }
 
@@ -167,15 +183,68 @@ fn number(digits: &[u8]) -> Option<u64> {
     parse_digits(0, digits)
 }
 
+/// The seconds of `hh:mm:ss`.
+#[inline]
+fn parse_clock(text: &[u8]) -> Option<u64> {
+    let [_, _, b':', _, _, b':', _, _] = text else { return None };
+    let below = |digits: &[u8], end: u64| number(digits).filter(|&value| value < end);
+    Some((below(&text[..2], 24)? * 60 + below(&text[3..5], 60)?) * 60 + below(&text[6..], 60)?)
+}
+
+/// A style's zone and offset.
 fn parse_zone(text: &[u8]) -> Option<(u8, u8)> {
     if let Some(zone) = ZONES.iter().position(|zone| zone.as_bytes() == text) {
         return Some((zone as u8, 0));
     }
-    let [sign @ (b'+' | b'-'), _, _, b':', _, _] = text else { return None };
-    let (hours, minutes) = (number(&text[1..3])?, number(&text[4..])?);
-    let sign = if *sign == b'-' { 0x80 } else { 0 };
-    (hours < 32 && matches!(minutes, 0 | 15 | 30 | 45))
-        .then(|| (OFFSET_ZONE, sign | (hours * 4 + minutes / 15) as u8))
+    (ZONES.len() as u8..).zip(OFFSETS).find_map(|(zone, (before, between))| {
+        let ([sign @ (b'+' | b'-'), hours @ ..], rest) =
+            text.strip_prefix(before.as_bytes())?.split_first_chunk::<3>()?
+        else {
+            return None;
+        };
+        let minutes = rest.strip_prefix(between.as_bytes())?;
+        let (quarter, _) =
+            (0..).zip([b"00", b"15", b"30", b"45"]).find(|(_, it)| minutes == *it)?;
+        let hours = number(hours).filter(|&hours| hours < 32)? as u8;
+        Some((zone, if *sign == b'-' { 0x80 } else { 0 } + hours * 4 + quarter))
+    })
+}
+
+fn print_zone(style: Style, out: &mut String) {
+    if !style.has_offset() {
+        return out.push_str(ZONES[style.zone()]);
+    }
+    let (before, between) = OFFSETS[style.zone() - ZONES.len()];
+    let quarters = u64::from(style.offset & 0x7f);
+    out.push_str(before);
+    out.push(if style.offset < 0x80 { '+' } else { '-' });
+    print_pair(quarters / 4, out);
+    out.push_str(between);
+    print_pair(quarters % 4 * 15, out);
+}
+
+#[inline]
+fn print_date(days: u64, out: &mut String) {
+    let (year, month, day) = date_of(days);
+    print_pair(year / 100, out);
+    print_pairs([year % 100, month, day], '-', out);
+}
+
+#[inline]
+fn print_clock(seconds: u64, out: &mut String) {
+    let seconds = seconds % DAY;
+    print_pairs([seconds / 3600, seconds / 60 % 60, seconds % 60], ':', out);
+}
+
+fn print_http(seconds: u64, out: &mut String) {
+    let (year, month, day) = date_of(seconds / DAY);
+    out.push_str(WEEKDAYS[(seconds / DAY % 7) as usize]);
+    print_pair(day, out);
+    out.push_str(MONTHS[month as usize - 1]);
+    print_digits(year, 4, out);
+    out.push(' ');
+    print_clock(seconds, out);
+    out.push_str(HTTP_ZONE);
 }
 
 #[inline]
@@ -192,25 +261,4 @@ fn print_pairs<const N: usize>(numbers: [u64; N], separator: char, out: &mut Str
         out.push(separator);
         print_pair(number, out);
     }
-}
-
-// Both conversions count years from March, which puts the leap day last.
-
-fn days_since_epoch(year: u64, month: u64, day: u64) -> Option<u64> {
-    if year < 1970 || !(1..=12).contains(&month) || day == 0 {
-        return None;
-    }
-    let (years, months) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    let leap_days = years / 4 - years / 100 + years / 400;
-    let days = years * 365 + leap_days + (153 * months + 2) / 5 + day - 1 - EPOCH_DAYS;
-    (day <= 28 || date_of(days) == (year, month, day)).then_some(days)
-}
-
-fn date_of(days: u64) -> (u64, u64, u64) {
-    let quarter_days = 4 * (days + EPOCH_DAYS) + 3;
-    let (century, in_century) = (quarter_days / 146_097, (quarter_days % 146_097) | 3);
-    let (years, day_of_year) = (century * 100 + in_century / 1461, in_century % 1461 / 4);
-    let months = (5 * day_of_year + 2) / 153;
-    let day = day_of_year - (153 * months + 2) / 5 + 1;
-    if months < 10 { (years, months + 3, day) } else { (years + 1, months - 9, day) }
 }

@@ -99,6 +99,7 @@ fn form(tag: u8) -> &'static str {
         IPV4 | IPV6 => "ip address",
         TIME..=TIME_DELTA => "time",
         JWT => "jwt",
+        BASE64..=BASE64_LAST => "base64",
         JSON..=JSON_LAST => "json",
         _ => "reserved",
     }

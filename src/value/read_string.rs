@@ -7,7 +7,7 @@ use crate::error::{ErrorKind, Result};
 use crate::span::Span;
 use crate::text::decimal::Decimal;
 use crate::text::time::Time;
-use crate::text::{ip, jwt, phrases, token};
+use crate::text::{base64, ip, phrases, token};
 use crate::{tags, varint};
 
 impl<'a> Reader<'a> {
@@ -70,8 +70,10 @@ impl<'a> Reader<'a> {
                 self.time.insert(Time::read(tag, self.time, input)?).print(out)
             }
             tags::IPV4 | tags::IPV6 => ip::read(tag, input, out)?,
-            tags::JWT..=tags::JSON_LAST => return self.embedded(tag),
-            ..=tags::TEXT_LIST => return Err(input.malformed("another value stands for a string")),
+            tags::JWT..=tags::BASE64_LAST => return self.embedded(tag),
+            ..=tags::SAME_KEYS_LAST => {
+                return Err(input.malformed("another value stands for a string"));
+            }
             _ => return Err(input.fault(ErrorKind::UnknownTag(tag))),
         }
         Ok(Span::new(start, self.history.text.len()))
@@ -90,23 +92,34 @@ impl<'a> Reader<'a> {
     fn embedded(&mut self, tag: u8) -> Result<Span> {
         self.budget.enter()?;
         let mut whole = String::with_capacity(512);
-        if tag == tags::JWT {
-            for _ in 0..2 {
-                let part = self.charged_string()?;
-                self.budget.afford(whole.len() + jwt::part_len(self.text(part).len()))?;
-                jwt::print_part(self.text(part), &mut whole);
+        match tag {
+            tags::JWT => {
+                for _ in 0..2 {
+                    self.base64(base64::URL, &mut whole)?;
+                    whole.push('.');
+                }
+                let signature = self.charged_string()?;
+                whole.push_str(self.text(signature));
             }
-            let signature = self.charged_string()?;
-            whole.push_str(self.text(signature));
-        } else {
-            let style = json::STYLES[usize::from(tag - tags::JSON)];
-            let refuse = |_: Item<'a>, reader: &mut Self, _: &mut String| {
-                Err(reader.input.malformed("a value inside JSON has no JSON form"))
-            };
-            json::print(self.next()?, self, style, refuse, &mut whole)?;
+            tags::JSON..=tags::JSON_LAST => {
+                let style = &json::STYLES[usize::from(tag - tags::JSON)];
+                let refuse = |_: Item<'a>, reader: &mut Self, _: &mut String| {
+                    Err(reader.input.malformed("a value inside JSON has no JSON form"))
+                };
+                json::print(self.next()?, self, style, refuse, &mut whole)?;
+            }
+            _ => self.base64(base64::VARIANTS[usize::from(tag - tags::BASE64)], &mut whole)?,
         }
         self.budget.leave();
         self.budget.afford(whole.len())?;
         Ok(Span::append(&whole, &mut self.history.text))
+    }
+
+    /// Reads a string, and appends its base64.
+    fn base64(&mut self, variant: base64::Variant, out: &mut String) -> Result<()> {
+        let inner = self.charged_string()?;
+        self.budget.afford(out.len() + variant.encoded_len(inner.span().len()))?;
+        variant.print(self.text(inner), out);
+        Ok(())
     }
 }

@@ -10,7 +10,7 @@ use crate::text::decimal::Decimal;
 use crate::text::phrases::{self, Place};
 use crate::text::time::Time;
 use crate::text::token::{self, Token};
-use crate::text::{ip, jwt};
+use crate::text::{base64, ip, jwt};
 
 /// A shorter string is tried as phrases even if it looks random, since that costs little.
 const CLEARLY_A_TOKEN: usize = 12;
@@ -76,7 +76,7 @@ impl<O: Observer> Writer<'_, O> {
         true
     }
 
-    /// Writes a JWT or JSON text as the values inside it, and says whether it did. Those values
+    /// Writes a JWT, JSON or base64 as the values inside it, and says whether it did. Those values
     /// count against the limits too, and where they do not fit the string stays a string.
     #[inline]
     fn embedded(&mut self, span: Span, depth: u32) -> bool {
@@ -87,9 +87,13 @@ impl<O: Observer> Writer<'_, O> {
             })
         } else if json::may_be_json(text.as_bytes()) {
             let text = text.to_owned();
-            (tags::JSON..).zip(json::STYLES).any(|(tag, style)| {
+            (tags::JSON..).zip(&json::STYLES).any(|(tag, style)| {
                 self.inner(tag, depth, |recorder| json::parse(&text, style, recorder))
             })
+        } else if base64::may_hold_text(text.as_bytes())
+            && let Some((step, inner)) = base64::parse(text)
+        {
+            self.inner(tags::BASE64 + step, depth, |recorder| recorder.string(&inner))
         } else {
             false
         }

@@ -32,13 +32,13 @@ fn every_tag_keeps_its_meaning() {
         assert_eq!(both.value(&from_hex(bytes)), Ok(expanded(expected.into())), "{tag}");
         tags.extend(from_hex(tag));
     }
-    assert!(tags.into_iter().eq(0x00..=0xEE));
+    assert!(tags.into_iter().eq(0x00..=0xF4));
 }
 
 #[test]
 fn tags_in_reserve_are_unsupported_wherever_they_stand() {
     let both = with_example_dictionary();
-    for tag in 0xEF..=0xFF {
+    for tag in 0xF5..=0xFF {
         for before in [&[0x4A][..], &[0x53], &[0xCB], &[0xCC]] {
             assert_eq!(both.value(&[before, &[tag, 0, 0]].concat()), Err(Category::Unsupported));
         }

@@ -1,7 +1,7 @@
 //! Generated values that reach every form, and land just beside each one.
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE, URL_SAFE_NO_PAD};
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -17,7 +17,7 @@ pub fn config(cases: u32) -> Config {
     }
 }
 
-const PATTERNS: [&str; 17] = [
+const PATTERNS: [&str; 18] = [
     "[0-9a-f]{0,70}",
     "[0-9A-F]{16,40}",
     "[A-Z2-7]{8,60}",
@@ -29,7 +29,8 @@ const PATTERNS: [&str; 17] = [
     "[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}",
     r"[0-9]{1,3}(\.[0-9]{1,3}){3}",
     "[0-9a-f]{1,4}(:[0-9a-f]{4}){2,4}(:0|:)(:[0-9a-f]{3}){2}",
-    r"(19|20|25|99)[0-9]{2}-[01][0-9]-[0-3][0-9]([T ][0-2][0-9]:[0-6][0-9]:[0-6][0-9](\.[0-9]{0,10})?(|Z|z| UTC| \+00:00:00|[+-][0-3][0-9]:(00|30|45|07)))?",
+    r"(19|20|25|99)[0-9]{2}-[01][0-9]-[0-3][0-9]([T ][0-2][0-9]:[0-6][0-9]:[0-6][0-9](\.[0-9]{0,10})?(|Z|z| UTC| \+00:00:00| ?[+-][0-3][0-9]:?(00|15|30|45|07)))?",
+    "(Sat|Sun), 0[23] (Jan|Oct|jan) 2027[ T][0-2][0-9]:[0-6][0-9]:[0-6][0-9] (GMT|GMT|UTC)",
     r"2027-01-0[1-3]T1[0-9]:[0-5][0-9]:[0-5][0-9]\.[0-9]{3}Z",
     "[ -~]{0,40}",
     "[а-я ]{1,20}|[一-龥]{1,9}|[a-zéü😀]{1,12}",
@@ -51,6 +52,7 @@ fn json_text() -> BoxedStrategy<String> {
     let scalar = prop_oneof![
         piece().prop_map(|text| serde_json::to_string(&text).unwrap()),
         r#""(a|/|é|\\/|\\n|\\u000a|\\u0001|\\u00e9|\\u00E9|\\u0041|\\ud83d\\ude00|\\ud83d){0,3}""#,
+        r#""(<|\+|\\"|\\u003c|\\u003C|\\u0026|\\u0022|\\u002B){1,2}""#,
         r"null|true|false|-?[0-9]{1,3}|-?[1-9][0-9]{9,20}|-?[0-9]\.[0-9]{1,3}(e5)?",
     ];
     let nested = scalar.prop_recursive(3, 16, 4, |inner| {
@@ -72,8 +74,13 @@ pub fn string() -> BoxedStrategy<String> {
         let header = URL_SAFE_NO_PAD.encode(r#"{"alg":"HS256","typ":"JWT"}"#);
         format!("{header}.{}{stray}.{signature}", URL_SAFE_NO_PAD.encode(payload))
     });
+    let wrapped = (prop_oneof![json_text(), "[ -~é]{10,20}"], 0..4usize, "[A=]?|||").prop_map(
+        |(text, engine, stray)| {
+            [STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD][engine].encode(text) + &stray
+        },
+    );
     let mixed = (vec(piece(), 2..6), "[ /:?]?").prop_map(|(pieces, glue)| pieces.join(&glue));
-    prop_oneof![6 => piece(), 2 => mixed, 2 => json_text(), 1 => jwt].boxed()
+    prop_oneof![6 => piece(), 2 => mixed, 2 => json_text(), 1 => jwt, 1 => wrapped].boxed()
 }
 
 pub fn value() -> BoxedStrategy<Value> {

@@ -79,7 +79,7 @@ fn raw_string(len: u16) -> Vec<u8> {
 #[test]
 fn a_huge_declared_length_reserves_nothing() {
     let varints = [HUGE_VARINT.to_vec(), varint(1 << 31), varint(900_000)];
-    let counted = [0x48, 0x51, 0x5a, 0x5b, 0xa0, 0xa7, 0xbb, 0xd5].into_iter().chain(0xd6..=0xdd);
+    let counted = [0x48, 0x51, 0x5a, 0x5b, 0xa0, 0xa7, 0xbb, 0xf4].into_iter().chain(0xd6..=0xdd);
     let mut inputs: Vec<Vec<u8>> = counted
         .flat_map(|tag| varints.iter().map(move |varint| [&[tag], &varint[..]].concat()))
         .collect();
@@ -122,15 +122,16 @@ fn every_container_nests_to_the_limit_and_no_further() {
 
 #[test]
 fn keys_and_values_inside_strings_count_as_depth() {
-    let routes: [(&[u8], &[u8]); 9] = [
+    let routes: [(&[u8], &[u8]); 10] = [
         (&[], &[0xee, 0xcc]),
+        (&[], &[0xd2]),
         (&[], &[0xcc]),
         (&[], &[0xcb]),
         (&[], &[0xcb, 0x60, 0x60]),
         (&[], &[0xcb, 0xcc, 0x4a]),
         (&[0xcc], &[0x4a]),
         (&[0xcc], &[0x53, 0x18]),
-        (&[0x53, 0x18], &[0xd0]),
+        (&[0x53, 0x18], &[0xef]),
         (&[], &[0x53, 0xcc]),
     ];
     for (start, level) in routes {
@@ -241,10 +242,11 @@ fn bombs() -> Vec<(&'static str, Vec<u8>)> {
     vec![
         ("repeats", list(&long, &[0xbb, 0x00], 4000)),
         ("repeats as lists", list(&long, &[0xee, 0xbb, 0x00], 4000)),
-        ("same keys", list(&object, &[0xd0, 0x00], 4000)),
+        ("same keys", list(&object, &[0xef, 0x00], 4000)),
         ("shapes", list(&[0x33], &[0x33], 60_000)),
         ("repeats inside JSON", [vec![0xcc], list(&long, &[0xbb, 0x00], 4000)].concat()),
         ("JSON escapes", [vec![0xcc; 40], vec![0x61, b'"']].concat()),
+        ("base64 of base64", [vec![0xd5; 100], vec![0x61, b'x']].concat()),
         ("base64 of JWTs", [vec![0xcb; 40], vec![0x61, b'x'], [0xbb, 0x00].repeat(80)].concat()),
         ("phrases", phrases),
     ]

@@ -12,47 +12,70 @@ pub(super) use print::{print, print_string};
 pub(super) use private::Private;
 
 /// The ways in which JSON writers differ.
-#[derive(Clone, Copy)]
 pub(super) struct Style {
-    /// A space follows each `,` and `:`.
-    spaced: bool,
-    /// Characters outside ASCII are `\u` escapes.
-    ascii: bool,
-    /// `/` is `\/`.
-    escaped_slash: bool,
+    comma: &'static str,
+    colon: &'static str,
+    /// For each byte, whether the character that it belongs to is written as an escape.
+    escaped: [bool; 256],
+    /// The characters whose escape is one letter. The others' is `\u` and hex digits.
+    lettered: &'static [u8],
+    hex_digits: &'static [u8; 16],
 }
 
-/// One for each `JSON` tag: JavaScript and serde_json, Python, compact Python, and PHP.
-pub(super) const STYLES: [Style; 4] = [
-    COMPACT,
-    Style { spaced: true, ascii: true, ..COMPACT },
-    Style { ascii: true, ..COMPACT },
-    Style { ascii: true, escaped_slash: true, ..COMPACT },
+/// One for each `JSON` tag.
+pub(super) static STYLES: [Style; 6] = [
+    // JavaScript and serde_json
+    Style::escaping(b"", Beyond::Kept),
+    // Python, by default and when compact
+    Style { comma: ", ", colon: ": ", ..Style::escaping(b"", Beyond::Escaped) },
+    Style::escaping(b"", Beyond::Escaped),
+    // PHP
+    Style::escaping(b"/", Beyond::Escaped),
+    // Go and Rails
+    Style::escaping(b"&<>", Beyond::Kept),
+    // .NET
+    Style {
+        lettered: LETTERED.split_at(LETTERED.len() - 1).0,
+        hex_digits: b"0123456789ABCDEF",
+        ..Style::escaping(b"&'+<>`\x7f", Beyond::Escaped)
+    },
 ];
 
-pub(super) const COMPACT: Style = Style { spaced: false, ascii: false, escaped_slash: false };
+pub(super) static COMPACT: &Style = &STYLES[0];
 
-/// The characters with an escape of one letter, and those letters.
-const ESCAPED: &[u8] = b"\"\\/\x08\x0c\n\r\t";
-const ESCAPE_LETTERS: &[u8] = b"\"\\/bfnrt";
+/// What becomes of characters beyond ASCII.
+enum Beyond {
+    Kept,
+    Escaped,
+}
+
+/// The characters that can have an escape of one letter, and those letters.
+const LETTERED: &[u8] = b"\\/\x08\x0c\n\r\t\"";
+const LETTERS: &[u8] = b"\\/bfnrt\"";
 
 impl Style {
-    /// Whether the character that this byte belongs to is written as an escape.
-    #[inline]
-    fn escapes(self, byte: u8) -> bool {
-        match byte {
+    /// With no spaces, escaping `more` besides what JSON demands.
+    const fn escaping(mut more: &[u8], beyond: Beyond) -> Self {
+        let mut escaped = byte_table!(|byte| match byte {
             ..b' ' | b'"' | b'\\' => true,
-            b'/' => self.escaped_slash,
-            _ => self.ascii && !byte.is_ascii(),
+            _ => !byte.is_ascii() && matches!(beyond, Beyond::Escaped),
+        });
+        while let [byte, rest @ ..] = more {
+            escaped[*byte as usize] = true;
+            more = rest;
+        }
+        Self {
+            comma: ",",
+            colon: ":",
+            escaped,
+            lettered: LETTERED,
+            hex_digits: b"0123456789abcdef",
         }
     }
 
-    fn comma(self) -> &'static str {
-        if self.spaced { ", " } else { "," }
-    }
-
-    fn colon(self) -> &'static str {
-        if self.spaced { ": " } else { ":" }
+    #[inline]
+    fn escapes(&self, byte: u8) -> bool {
+        self.escaped[usize::from(byte)]
     }
 }
 

@@ -1,11 +1,15 @@
 //! Records JSON text on a tape, if it is written exactly in a given style.
 
-use super::{ESCAPE_LETTERS, ESCAPED, Style};
+use super::{LETTERS, Style};
 use crate::error::{ErrorKind, Result};
 use crate::text::decimal::Decimal;
 use crate::value::tape::{Node, Recorder};
 
-pub(in crate::value) fn parse(text: &str, style: Style, recorder: &mut Recorder<'_>) -> Result<()> {
+pub(in crate::value) fn parse(
+    text: &str,
+    style: &Style,
+    recorder: &mut Recorder<'_>,
+) -> Result<()> {
     let mut parser = Parser { rest: text, style };
     parser.value(recorder)?;
     exact(parser.rest.is_empty().then_some(()))
@@ -17,7 +21,7 @@ fn exact<T>(found: Option<T>) -> Result<T> {
 
 struct Parser<'a> {
     rest: &'a str,
-    style: Style,
+    style: &'a Style,
 }
 
 impl Parser<'_> {
@@ -49,7 +53,7 @@ impl Parser<'_> {
                 self.items("}", |parser| {
                     recorder.count(&mut map)?;
                     parser.string(recorder)?;
-                    parser.expect(parser.style.colon())?;
+                    parser.expect(parser.style.colon)?;
                     parser.value(recorder)
                 })?;
                 recorder.close_map(map);
@@ -71,7 +75,7 @@ impl Parser<'_> {
             if self.eat(close) {
                 return Ok(());
             }
-            self.expect(self.style.comma())?;
+            self.expect(self.style.comma)?;
         }
     }
 
@@ -105,22 +109,24 @@ impl Parser<'_> {
     /// Reads what follows a backslash, if the printer would have written that character so.
     fn escape(&mut self) -> Option<char> {
         let letter = self.rest.bytes().next()?;
-        if let Some(index) = ESCAPE_LETTERS.iter().position(|&known| known == letter) {
+        if let Some(index) = LETTERS.iter().position(|&known| known == letter) {
             self.rest = &self.rest[1..];
-            return self.style.escapes(ESCAPED[index]).then_some(ESCAPED[index].into());
+            let byte = *self.style.lettered.get(index)?;
+            return self.style.escapes(byte).then_some(byte.into());
         }
         let first = self.code_unit("u")?;
         let second =
             if (0xd800..0xdc00).contains(&first) { Some(self.code_unit("\\u")?) } else { None };
         let character = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
         let lead = character.encode_utf8(&mut [0; 4]).as_bytes()[0];
-        (self.style.escapes(lead) && !ESCAPED.contains(&lead)).then_some(character)
+        (self.style.escapes(lead) && !self.style.lettered.contains(&lead)).then_some(character)
     }
 
     fn code_unit(&mut self, prefix: &str) -> Option<u16> {
         let (digits, rest) = self.rest.strip_prefix(prefix)?.split_at_checked(4)?;
         self.rest = rest;
-        let is_lower_hex = digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        u16::from_str_radix(digits, 16).ok().filter(|_| is_lower_hex)
+        digits.bytes().try_fold(0, |unit, digit| {
+            Some(unit * 16 + self.style.hex_digits.iter().position(|&it| it == digit)? as u16)
+        })
     }
 }

@@ -1,8 +1,6 @@
 //! Prints a stored value as JSON text.
 
-use std::fmt::Write;
-
-use super::{ESCAPE_LETTERS, ESCAPED, Style};
+use super::{LETTERS, Style};
 use crate::error::Result;
 use crate::text::decimal::print_digits;
 use crate::value::item::Item;
@@ -13,7 +11,7 @@ use crate::value::reader::Reader;
 pub(in crate::value) fn print<'a>(
     item: Item<'a>,
     reader: &mut Reader<'a>,
-    style: Style,
+    style: &Style,
     other: fn(Item<'a>, &mut Reader<'a>, &mut String) -> Result<()>,
     out: &mut String,
 ) -> Result<()> {
@@ -29,7 +27,7 @@ pub(in crate::value) fn print<'a>(
             out.push('[');
             let mut separator = "";
             while reader.next_element(&mut list) {
-                out.push_str(std::mem::replace(&mut separator, style.comma()));
+                out.push_str(std::mem::replace(&mut separator, style.comma));
                 print(reader.next()?, reader, style, other, out)?;
             }
             out.push(']');
@@ -40,9 +38,9 @@ pub(in crate::value) fn print<'a>(
             out.push('{');
             let mut separator = "";
             while let Some(key) = reader.next_key(&mut map)? {
-                out.push_str(std::mem::replace(&mut separator, style.comma()));
+                out.push_str(std::mem::replace(&mut separator, style.comma));
                 print(key, reader, style, other, out)?;
-                out.push_str(style.colon());
+                out.push_str(style.colon);
                 print(reader.next_value(&map)?, reader, style, other, out)?;
             }
             out.push('}');
@@ -53,17 +51,19 @@ pub(in crate::value) fn print<'a>(
     reader.budget.afford(out.len())
 }
 
-pub(in crate::value) fn print_string(mut text: &str, style: Style, out: &mut String) {
+pub(in crate::value) fn print_string(mut text: &str, style: &Style, out: &mut String) {
     out.push('"');
     while let Some(plain) = text.bytes().position(|byte| style.escapes(byte)) {
         out.push_str(&text[..plain]);
         let mut characters = text[plain..].chars();
         let character = characters.next().unwrap_or_default();
-        match ESCAPED.iter().position(|&known| char::from(known) == character) {
-            Some(index) => out.extend(['\\', ESCAPE_LETTERS[index].into()]),
+        match style.lettered.iter().position(|&known| char::from(known) == character) {
+            Some(index) => out.extend(['\\', LETTERS[index].into()]),
             None => {
                 for unit in character.encode_utf16(&mut [0; 2]) {
-                    write!(out, "\\u{unit:04x}").expect("a String takes any text");
+                    let digit =
+                        |shift: u16| style.hex_digits[usize::from(*unit >> shift & 15)].into();
+                    out.extend(['\\', 'u'].into_iter().chain([12, 8, 4, 0].map(digit)));
                 }
             }
         }

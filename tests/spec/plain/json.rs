@@ -25,7 +25,18 @@ pub fn print(value: &Value, tag: u8) -> Result<String> {
 }
 
 fn quoted(text: &str, tag: u8) -> String {
+    let also_escaped = match tag {
+        0xD0 => "&<>",
+        0xD1 => "&'+<>`\x7F",
+        _ => "",
+    };
+    let is_escaped = |character: char| {
+        character < ' '
+            || also_escaped.contains(character)
+            || (character > '\x7F' && tag != 0xCC && tag != 0xD0)
+    };
     let escape = |character: char| match character {
+        '"' if tag == 0xD1 => "\\u0022".into(),
         '"' | '\\' => format!("\\{character}"),
         '/' if tag == 0xCF => "\\/".into(),
         '\x08' => "\\b".into(),
@@ -33,10 +44,14 @@ fn quoted(text: &str, tag: u8) -> String {
         '\n' => "\\n".into(),
         '\r' => "\\r".into(),
         '\t' => "\\t".into(),
-        _ if character < ' ' || (character > '\x7F' && tag != 0xCC) => character
+        _ if is_escaped(character) => character
             .encode_utf16(&mut [0; 2])
             .iter()
-            .map(|unit| format!("\\u{unit:04x}"))
+            .map(
+                |unit| {
+                    if tag == 0xD1 { format!("\\u{unit:04X}") } else { format!("\\u{unit:04x}") }
+                },
+            )
             .collect(),
         _ => character.to_string(),
     };

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD};
 
 use super::cursor::{BASE32, BASE64, BASE64URL, HEX, UPPER_HEX, width};
 use super::values::{Decoder, LENGTH_WIDTHS, earlier};
@@ -48,8 +48,12 @@ impl Decoder<'_, '_> {
                 let payload = URL_SAFE_NO_PAD.encode(self.string()?);
                 format!("{header}.{payload}.{}", self.string()?)
             }
-            0xCC..=0xCF => json::print(&self.value()?, tag)?,
-            0xEF..=0xFF => return Err("an unknown tag"),
+            0xCC..=0xD1 => json::print(&self.value()?, tag)?,
+            0xD2 => URL_SAFE_NO_PAD.encode(self.string()?),
+            0xD3 => STANDARD_NO_PAD.encode(self.string()?),
+            0xD4 => URL_SAFE.encode(self.string()?),
+            0xD5 => STANDARD.encode(self.string()?),
+            0xF5..=0xFF => return Err("an unknown tag"),
             _ => return Err("not a string"),
         };
         self.history += &text;

@@ -15,7 +15,7 @@ impl Decoder<'_, '_> {
         let time = match tag {
             0xC8 => {
                 let style = self.input.byte()?;
-                let offset = if style >> 5 == 5 { self.input.byte()? } else { 0 };
+                let offset = if style >> 5 >= 5 { self.input.byte()? } else { 0 };
                 Time { style, offset, ticks: self.input.varint()? }
             }
             0xC9 => {
@@ -36,20 +36,38 @@ fn print(Time { style, offset, ticks }: Time) -> Result<String> {
     if style == 0x0F {
         return date(ticks);
     }
+    if style == 0x0E {
+        let weekday =
+            ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"][(ticks / 86_400 % 7) as usize];
+        let date = date(ticks / 86_400)?;
+        let months = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec";
+        let month = months.split(' ').nth(date[5..7].parse::<usize>().unwrap() - 1).unwrap();
+        return Ok(format!(
+            "{weekday}, {} {month} {} {} GMT",
+            &date[8..],
+            &date[..4],
+            clock(ticks)
+        ));
+    }
     let digits = usize::from(style & 0x0F);
     require(digits <= 9, "too many digits")?;
     let ticks_a_second = 10u64.pow(digits as u32);
     let seconds = ticks / ticks_a_second;
     let mut text = date(seconds / 86_400)?;
     text.push(if style & 0x10 == 0 { 'T' } else { ' ' });
-    text += &format!("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+    text += &clock(seconds);
     if digits > 0 {
         text += &format!(".{:0digits$}", ticks % ticks_a_second);
     }
     let (sign, quarters) = (if offset < 0x80 { '+' } else { '-' }, offset & 0x7F);
     let offset = format!("{sign}{:02}:{:02}", quarters / 4, quarters % 4 * 15);
-    let zones = ["", "Z", "+00:00", " UTC", " +00:00:00", &offset];
-    Ok(text + zones.get(usize::from(style >> 5)).ok_or("no such zone")?)
+    let basic = offset.replace(':', "");
+    let zones = ["", "Z", "+00:00", " UTC", " +00:00:00", &offset, &basic, &format!(" {basic}")];
+    Ok(text + zones[usize::from(style >> 5)])
+}
+
+fn clock(seconds: u64) -> String {
+    format!("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60)
 }
 
 fn date(mut days: u64) -> Result<String> {

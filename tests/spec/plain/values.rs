@@ -85,8 +85,8 @@ impl Decoder<'_, '_> {
                 let (float, text) = self.decimal(tag - 0xBC)?;
                 Value::Decimal { float, text }
             }
-            0xD0..=0xD5 => {
-                let back = self.counted(tag, 0xD0, 0xD5)?;
+            0xEF..=0xF4 => {
+                let back = self.counted(tag, 0xEF, 0xF4)?;
                 self.object(earlier(&self.key_lists, back)?)?
             }
             _ => Value::String(self.string_after(tag)?),
