@@ -68,7 +68,7 @@ fn each_string_takes_its_form() {
         ("eyJuZXh0IjoiL2E/Yj0xIn0=", "base64"),
         ("AQIDBAUGBwgBAgMEBQYHCA==", "token"),
         (r#"["é\u0026'\u003c\""]"#, "json"),
-        (r#"["\u00E9\u002B\u0022\n"]"#, "json"),
+        (r#"["\u00E9\u002B\u0022\n","2027-01-02T07:10:41+03:00"]"#, "json"),
         (r#"{"id":[null,true,false,-1,1.50,"é/\n\u0001"]}"#, "json"),
         (r#"{"id": ["\u00e9\ud83d\ude00", {}]}"#, "json"),
         (r#"["\u00e9/",[]]"#, "json"),

@@ -52,7 +52,7 @@ fn json_text() -> BoxedStrategy<String> {
     let scalar = prop_oneof![
         piece().prop_map(|text| serde_json::to_string(&text).unwrap()),
         r#""(a|/|é|\\/|\\n|\\u000a|\\u0001|\\u00e9|\\u00E9|\\u0041|\\ud83d\\ude00|\\ud83d){0,3}""#,
-        r#""(<|\+|\\"|\\u003c|\\u003C|\\u0026|\\u0022|\\u002B){1,2}""#,
+        r#""(2027-01-02T)?(<|\+|\\"|\\u003c|\\u003C|\\u0026|\\u0022|\\u002B){1,2}""#,
         r"null|true|false|-?[0-9]{1,3}|-?[1-9][0-9]{9,20}|-?[0-9]\.[0-9]{1,3}(e5)?",
     ];
     let nested = scalar.prop_recursive(3, 16, 4, |inner| {

@@ -20,6 +20,8 @@ pub(super) struct Style {
     /// The characters whose escape is one letter. The others' is `\u` and hex digits.
     lettered: &'static [u8],
     hex_digits: &'static [u8; 16],
+    /// Times bypass the escaping of strings, so that their `+` stays.
+    plain_times: bool,
 }
 
 /// One for each `JSON` tag.
@@ -37,6 +39,7 @@ pub(super) static STYLES: [Style; 6] = [
     Style {
         lettered: LETTERED.split_at(LETTERED.len() - 1).0,
         hex_digits: b"0123456789ABCDEF",
+        plain_times: true,
         ..Style::escaping(b"&'+<>`\x7f", Beyond::Escaped)
     },
 ];
@@ -70,6 +73,20 @@ impl Style {
             escaped,
             lettered: LETTERED,
             hex_digits: b"0123456789abcdef",
+            plain_times: false,
+        }
+    }
+
+    /// The style of the string that starts with `text`, whether as written or as read.
+    #[inline]
+    fn of_string(&self, text: &str) -> &Self {
+        const TIME: &[u8; 11] = b"0000-00-00T";
+        let zeroed = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
+        let is_time = |start: &[u8; 11]| start.map(zeroed) == *TIME;
+        if self.plain_times && text.as_bytes().first_chunk().is_some_and(is_time) {
+            COMPACT
+        } else {
+            self
         }
     }
 

@@ -93,40 +93,44 @@ impl Parser<'_> {
 
     fn string(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
         self.expect("\"")?;
+        let style = self.style.of_string(self.rest);
         let start = recorder.tape.text.len();
         loop {
-            let plain = exact(self.rest.bytes().position(|byte| self.style.escapes(byte)))?;
+            let plain = exact(self.rest.bytes().position(|byte| style.escapes(byte)))?;
             recorder.tape.text.push_str(&self.rest[..plain]);
             self.rest = &self.rest[plain..];
             if self.eat("\"") {
                 return recorder.string_since(start);
             }
             self.expect("\\")?;
-            recorder.tape.text.push(exact(self.escape())?);
+            recorder.tape.text.push(exact(self.escape(style))?);
         }
     }
 
     /// Reads what follows a backslash, if the printer would have written that character so.
-    fn escape(&mut self) -> Option<char> {
+    fn escape(&mut self, style: &Style) -> Option<char> {
         let letter = self.rest.bytes().next()?;
         if let Some(index) = LETTERS.iter().position(|&known| known == letter) {
             self.rest = &self.rest[1..];
-            let byte = *self.style.lettered.get(index)?;
-            return self.style.escapes(byte).then_some(byte.into());
+            let byte = *style.lettered.get(index)?;
+            return style.escapes(byte).then_some(byte.into());
         }
-        let first = self.code_unit("u")?;
-        let second =
-            if (0xd800..0xdc00).contains(&first) { Some(self.code_unit("\\u")?) } else { None };
+        let first = self.code_unit("u", style)?;
+        let second = if (0xd800..0xdc00).contains(&first) {
+            Some(self.code_unit("\\u", style)?)
+        } else {
+            None
+        };
         let character = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
         let lead = character.encode_utf8(&mut [0; 4]).as_bytes()[0];
-        (self.style.escapes(lead) && !self.style.lettered.contains(&lead)).then_some(character)
+        (style.escapes(lead) && !style.lettered.contains(&lead)).then_some(character)
     }
 
-    fn code_unit(&mut self, prefix: &str) -> Option<u16> {
+    fn code_unit(&mut self, prefix: &str, style: &Style) -> Option<u16> {
         let (digits, rest) = self.rest.strip_prefix(prefix)?.split_at_checked(4)?;
         self.rest = rest;
         digits.bytes().try_fold(0, |unit, digit| {
-            Some(unit * 16 + self.style.hex_digits.iter().position(|&it| it == digit)? as u16)
+            Some(unit * 16 + style.hex_digits.iter().position(|&it| it == digit)? as u16)
         })
     }
 }

@@ -52,6 +52,7 @@ pub(in crate::value) fn print<'a>(
 }
 
 pub(in crate::value) fn print_string(mut text: &str, style: &Style, out: &mut String) {
+    let style = style.of_string(text);
     out.push('"');
     while let Some(plain) = text.bytes().position(|byte| style.escapes(byte)) {
         out.push_str(&text[..plain]);

@@ -25,6 +25,9 @@ pub fn print(value: &Value, tag: u8) -> Result<String> {
 }
 
 fn quoted(text: &str, tag: u8) -> String {
+    let start: String =
+        text.chars().take(11).map(|c| if c.is_ascii_digit() { '0' } else { c }).collect();
+    let tag = if tag == 0xD1 && start == "0000-00-00T" { 0xCC } else { tag };
     let also_escaped = match tag {
         0xD0 => "&<>",
         0xD1 => "&'+<>`\x7F",
