@@ -1,7 +1,8 @@
-//! The five operations that keep sessions somewhere. Implement [`Backend`] to add a place.
+//! The four operations that keep sessions somewhere. Implement [`Backend`] to add a place.
 
 use std::any::Any;
 use std::fmt;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 pub use async_trait::async_trait;
@@ -10,21 +11,20 @@ use sesspack::{Attributes, Codec, Creation, Patch, SessionId};
 use tokio::time::Instant;
 
 use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::flow::LARGE;
+use crate::error::Result;
 pub use crate::memory::Memory;
 use crate::stats::Counters;
 
 /// A place that keeps sessions.
 ///
-/// The [`Store`](crate::Store) above it orders writes, bounds memory, enforces deadlines and deals
-/// with corrupt records. A back end must make each operation atomic, treat an expired session as
-/// absent, and never send a write twice unless the first is known not to have run. The feature
-/// `conformance` has the tests that it must pass.
+/// The [`Store`](crate::Store) above it orders writes, rotates ids, bounds memory, enforces deadlines
+/// and deals with corrupt records. A back end must make each operation atomic, treat whatever has
+/// expired as absent, and never send a write twice unless the first is known not to have run. The
+/// feature `conformance` has the tests that it must pass.
 #[async_trait]
 pub trait Backend: fmt::Debug + Send + Sync + 'static {
-    /// Stores a session that expires at [`Config::expiry`]. Answers `None`, and writes nothing, if
-    /// the id has a live session or a tombstone.
+    /// Stores a session that expires at [`Call::expiry`]. Answers `None`, and writes nothing, if the
+    /// id has a live session or a tombstone.
     async fn create(
         &self,
         id: &SessionId,
@@ -32,7 +32,7 @@ pub trait Backend: fmt::Debug + Send + Sync + 'static {
         call: Call<'_>,
     ) -> Result<Option<Lease>>;
 
-    /// Reads a live session, and slides its expiry if [`Config::touch`] says so. A session of
+    /// Reads a live session, and slides its expiry if [`Call::touch`] says so. A session of
     /// `max_bytes` or more should be reported as [`Found::Large`] and not be fetched.
     async fn load(&self, id: &SessionId, max_bytes: usize, call: Call<'_>) -> Result<Found>;
 
@@ -40,60 +40,34 @@ pub trait Backend: fmt::Debug + Send + Sync + 'static {
     /// session is not live.
     async fn patch(&self, id: &SessionId, update: Update<'_>, call: Call<'_>) -> Result<bool>;
 
-    /// Ends a session, unless it has changed since `only_if` was loaded, and answers whether it did.
-    /// Leaves a [tombstone](Call::tombstone) if the call asks for one and `only_if` allows it.
-    async fn delete(
-        &self,
-        id: &SessionId,
-        only_if: Option<&Loaded>,
-        call: Call<'_>,
-    ) -> Result<bool>;
+    /// Ends a session, and answers whether it did. A tombstone that is already there stays.
+    async fn delete(&self, id: &SessionId, ending: Ending<'_>, call: Call<'_>) -> Result<bool>;
 
-    /// Moves a live session to a new id, with an update that the old id never shows. Answers `None`,
-    /// and leaves nothing behind, if the session is not live.
-    ///
-    /// This version copies the session and deletes the original only if it is unchanged, so the two
-    /// ids may be on different servers.
-    async fn rotate(
-        &self,
-        old: &SessionId,
-        new: &SessionId,
-        update: Update<'_>,
-        call: Call<'_>,
-    ) -> Result<Option<Lease>> {
-        // A small session must not travel with the large ones.
-        let mut max_bytes = LARGE;
-        while Instant::now() < call.deadline {
-            let original = match self.load(old, max_bytes, call).await? {
-                Found::Nothing => return Ok(None),
-                Found::Session(original) => original,
-                Found::Large(_) => {
-                    max_bytes = usize::MAX;
-                    continue;
-                }
-            };
-            let copy = update.apply(original.record.clone())?;
-            let lease = self.create(new, &copy, call).await?.ok_or(Error::IdTaken)?;
-            if self.delete(old, Some(&original), call).await? {
-                return Ok(Some(lease));
-            }
-            self.delete(new, None, Call { tombstone: None, ..call }).await?;
-        }
-        Err(Error::Busy("the session kept changing while its id was rotated"))
+    /// Which server has this id, if there are several that can fail apart. Each gets its own part
+    /// of the limit on bytes in flight, so that a dead one holds up no other.
+    fn shard(&self, _id: &SessionId) -> Option<Shard> {
+        None
     }
 }
 
 /// The terms of one operation.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Call<'a> {
-    /// The store's codec and expiry rule.
-    pub config: &'a Config,
-    /// When to give up. The store drops the operation's future shortly afterwards.
-    pub deadline: Instant,
-    /// For how long a deleted id must go on refusing [`Backend::create`].
-    pub tombstone: Option<Duration>,
+    pub(crate) config: &'a Config,
+    pub(crate) deadline: Instant,
     pub(crate) counters: &'a Counters,
+}
+
+impl<'a> Call<'a> {
+    /// The store's limits and dictionaries.
+    pub fn codec(&self) -> &'a Codec {
+        &self.config.codec
+    }
+
+    /// When to give up. The store drops the operation's future shortly afterwards.
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
 }
 
 /// What is stored for one session, apart from its expiry.
@@ -112,7 +86,8 @@ impl Record {
     }
 
     /// The inverse of [`to_vec`](Self::to_vec).
-    pub fn from_bytes(mut bytes: Bytes, codec: &Codec) -> Result<Self> {
+    pub fn from_bytes(bytes: impl Into<Bytes>, codec: &Codec) -> Result<Self> {
+        let mut bytes = bytes.into();
         let (creation, len) = Creation::from_prefix(&bytes)?;
         bytes::Buf::advance(&mut bytes, len);
         Ok(Self { creation, attributes: codec.attributes_from_bytes(bytes)? })
@@ -121,10 +96,13 @@ impl Record {
 
 /// The answer to [`Backend::load`].
 #[derive(Debug)]
+#[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 pub enum Found {
-    /// The id has no live session.
+    /// The id has no live session, and no tombstone that names a successor.
     Nothing,
+    /// The id has the tombstone of an [`Ending::Move`], which names this successor.
+    Moved(SessionId),
     /// The session takes this many bytes. The store makes room, and asks again.
     Large(usize),
     /// The session.
@@ -133,6 +111,7 @@ pub enum Found {
 
 /// A session as a back end read it.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Loaded {
     /// What is stored.
     pub record: Record,
@@ -140,6 +119,13 @@ pub struct Loaded {
     pub touched: bool,
     /// The back end's own state for this reading.
     pub lease: Lease,
+}
+
+impl Loaded {
+    /// A reading from its parts.
+    pub fn new(record: Record, touched: bool, lease: Lease) -> Self {
+        Self { record, touched, lease }
+    }
 }
 
 /// A back end's own state, such as a pin or a version, which lives while the request has the session.
@@ -170,7 +156,7 @@ impl fmt::Debug for Lease {
 pub struct Update<'a> {
     /// The changes to attributes.
     pub patch: &'a Patch,
-    /// A new creation record. The session then expires at [`Config::expiry`] of this one.
+    /// A new creation record. The session then expires at [`Call::expiry`] of this one.
     pub creation: Option<Creation>,
     /// The lease of the very reading that the patch was made from, if there is one. While the
     /// session is as it was then, the patch is known to meet its requirements and the limits.
@@ -184,4 +170,34 @@ impl Update<'_> {
         record.creation = self.creation.unwrap_or(record.creation);
         Ok(record)
     }
+}
+
+/// How [`Backend::delete`] ends a session.
+#[derive(Clone, Copy, Debug)]
+pub enum Ending<'a> {
+    /// Leave nothing.
+    Erase,
+    /// Leave a tombstone, even if there was no session.
+    Bar,
+    /// Leave a tombstone that names the session's new id. Do nothing if the session has changed.
+    Move {
+        /// The reading that was copied to the new id.
+        original: &'a Loaded,
+        /// The new id.
+        successor: &'a SessionId,
+    },
+}
+
+impl Ending<'_> {
+    /// How long a tombstone lasts.
+    pub const TOMBSTONE_LIFE: Duration = Duration::from_mins(5);
+}
+
+/// One of the servers over which a back end spreads its sessions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// A number that this server keeps while others come and go.
+    pub number: u16,
+    /// How many servers there are.
+    pub of: NonZeroU32,
 }

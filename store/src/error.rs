@@ -8,8 +8,8 @@ pub type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why the store could not do what was asked.
 ///
-/// A missing or ended session is not an error. Answer these with a 5xx, never with a fresh session:
-/// that would log the visitor out.
+/// A missing or ended session is not an error. Answer a lost race with a 409 and the rest with a
+/// 5xx, never with a fresh session: that would log the visitor out.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -25,7 +25,11 @@ pub enum Error {
     /// Another request changed an attribute that this one required. Nothing was written.
     #[error("another request changed an attribute that this one required")]
     Conflict,
-    /// The id that the caller chose belongs to another session.
+    /// Another request gave the session a new id after this one loaded it, or the session is gone
+    /// and was loaded over five minutes ago, too long to rule that out. Nothing was written.
+    #[error("the session is no longer under the id that this request loaded")]
+    Superseded,
+    /// A new id belongs to another session. Nothing was written.
     #[error("the session id is taken")]
     IdTaken,
     /// A value or a record that the codec refused: the wrong type, past a limit, or written by a

@@ -9,7 +9,8 @@
 //! | `redis-tls` | the same over TLS |
 //! | `mongodb` | MongoDB |
 //! | `tower-sessions` | `tower::SessionLayer`, for axum |
-//! | `axum-login` | `tower::AuthLayer` on top of it |
+//! | `signed`, `private` | that layer's signed and encrypted cookies |
+//! | `axum-login` | `tower::AuthLayer` on top of that layer |
 //! | `actix-session` | `actix::SessionMiddleware`, for actix-web |
 //! | `conformance` | the test suite for back ends |
 
@@ -18,6 +19,8 @@ mod config;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod error;
+mod expiry;
+mod flat;
 mod flow;
 mod memory;
 #[cfg(feature = "mongodb")]

@@ -7,11 +7,12 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use sesspack::{Attributes, Category, Creation, SessionId};
+use tokio::time::Instant;
 
-use crate::backend::{Lease, Loaded, Record};
-use crate::config::has_ended;
+use crate::backend::{Ending, Lease, Loaded, Record};
 use crate::error::{Error, Result};
-use crate::store::{Changes, Store};
+use crate::expiry::has_ended;
+use crate::store::{Changes, Rotation, Sighting, Store};
 
 /// A session as one request sees it. Nothing is stored until [`commit`](Self::commit), which sends
 /// only what changed.
@@ -21,7 +22,7 @@ use crate::store::{Changes, Store};
 ///
 /// # #[tokio::main(flavor = "current_thread")]
 /// # async fn main() -> sesspack_store::Result<()> {
-/// let store = Store::memory(Config::new());
+/// let store = Store::memory(Config::new())?;
 /// let mut session = store.new_session()?;
 /// session.insert("cart", &["tea"])?;
 /// assert_eq!(session.commit().await?, Outcome::Created);
@@ -41,12 +42,14 @@ pub struct Session {
     record: Record,
     stored: Option<Stored>,
     next_id: Option<SessionId>,
+    /// The next id is to hold this request's record, and nothing that other requests wrote.
+    starts_over: bool,
     touched: bool,
 }
 
 /// What the back end holds, as far as this request knows.
 struct Stored {
-    id: SessionId,
+    seen: Sighting,
     creation: Creation,
     lease: Lease,
     /// The lease moves here at the first write, which may outlive this request.
@@ -55,6 +58,7 @@ struct Stored {
 
 /// What a [`Session::commit`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// There was nothing to send. A new session with no attributes is not stored.
     Unchanged,
@@ -64,13 +68,13 @@ pub enum Outcome {
     Updated,
     /// The session has a new id: send it in a cookie.
     Rotated,
-    /// The session has expired, or was logged out or rotated by another request. Nothing was written.
+    /// The session has expired, or another request logged it out. Nothing was written.
     Gone,
 }
 
 impl Stored {
-    fn new(id: SessionId, creation: Creation, lease: Lease) -> Self {
-        Self { id, creation, lease, spent_lease: None }
+    fn new(seen: Sighting, creation: Creation, lease: Lease) -> Self {
+        Self { seen, creation, lease, spent_lease: None }
     }
 
     /// The lease, the first time: only the first write is made from the reading that it belongs to.
@@ -83,18 +87,18 @@ impl Stored {
 
 impl Session {
     pub(crate) fn unsaved(store: Store, record: Record) -> Self {
-        Self { store, record, stored: None, next_id: None, touched: false }
+        Self { store, record, stored: None, next_id: None, starts_over: false, touched: false }
     }
 
-    pub(crate) fn loaded(store: Store, id: SessionId, loaded: Loaded) -> Self {
+    pub(crate) fn loaded(store: Store, seen: Sighting, loaded: Loaded) -> Self {
         let Loaded { record, touched, lease } = loaded;
-        let stored = Some(Stored::new(id, record.creation, lease));
-        Self { store, record, stored, next_id: None, touched }
+        let stored = Some(Stored::new(seen, record.creation, lease));
+        Self { store, record, stored, next_id: None, starts_over: false, touched }
     }
 
     /// The id, once the session has been stored.
     pub fn id(&self) -> Option<&SessionId> {
-        self.stored.as_ref().map(|stored| &stored.id)
+        self.stored.as_ref().map(|stored| &stored.seen.id)
     }
 
     /// Reads an attribute. A corrupt one is an error, and ends the session so that the visitor's
@@ -111,6 +115,11 @@ impl Session {
     /// Removes an attribute, and answers whether it was there.
     pub fn remove(&mut self, name: &str) -> bool {
         self.record.attributes.remove(name)
+    }
+
+    /// Removes every attribute that this request can see. The session and its id stay.
+    pub fn clear(&mut self) {
+        self.record.attributes.clear();
     }
 
     /// Reads and removes a one-time value. Of two requests that take it, one commit fails with
@@ -136,12 +145,6 @@ impl Session {
         &self.record.attributes
     }
 
-    /// The attributes, to change. Empty them with [`Attributes::clear`]: a map that is put in their
-    /// place does not know what was loaded.
-    pub fn attributes_mut(&mut self) -> &mut Attributes {
-        &mut self.record.attributes
-    }
-
     /// When the session began, and how long it may idle and live.
     pub fn creation(&self) -> Creation {
         self.record.creation
@@ -158,10 +161,10 @@ impl Session {
         Ok(())
     }
 
-    /// Ends this session at a fixed time, or at the end of [`Config::lifetime`] if that is sooner.
+    /// Ends this session at a fixed time, or at the end of the store's [lifetime] if that is sooner.
     /// `None` leaves only the latter. The idle timeout still applies.
     ///
-    /// [`Config::lifetime`]: crate::Config::lifetime
+    /// [lifetime]: crate::Config::with_lifetime
     pub fn set_expires_at(&mut self, end: Option<SystemTime>) -> Result<()> {
         let creation = self.record.creation;
         let own = end.map(|end| end.duration_since(creation.created_at()).unwrap_or_default());
@@ -172,16 +175,13 @@ impl Session {
 
     /// Gives the session a new id at the next commit. Call it at every change of privilege.
     pub fn rotate(&mut self) -> Result<()> {
-        self.rotate_to(self.store.config().id_format.generate()?);
+        self.next_id = Some(self.store.config().id_format.generate()?);
         Ok(())
     }
 
-    /// Like [`rotate`](Self::rotate), with an id that the caller made. It must be unguessable.
-    pub fn rotate_to(&mut self, id: SessionId) {
-        self.next_id = Some(id);
-    }
-
     /// Stores this request's changes, all or none. If the future is dropped, the write carries on.
+    ///
+    /// It fails with [`Error::Superseded`] if another request has rotated the id meanwhile.
     pub async fn commit(&mut self) -> Result<Outcome> {
         let creation = self.record.creation;
         let Some(stored) = &mut self.stored else {
@@ -192,24 +192,26 @@ impl Session {
         if patch.is_empty() && new_creation.is_none() && self.next_id.is_none() {
             return Ok(Outcome::Unchanged);
         }
+        let (seen, now) = (stored.seen.clone(), Instant::now());
         if new_creation.is_some_and(has_ended) {
-            self.store.delete(&stored.id).await?;
+            self.store.log_out(seen, Ending::Erase).await?;
             return Ok(Outcome::Gone);
         }
 
         let changes = Changes { patch, creation: new_creation, base: stored.spend_lease() };
-        let id = stored.id.clone();
-        let outcome = if let Some(new) = self.next_id.clone() {
+        let outcome = if let Some(id) = self.next_id.clone() {
+            let replacement = self.starts_over.then(|| self.record.clone());
             let bytes = self.record.attributes.encoded_len();
-            let Some(lease) = self.store.rotate(id, new.clone(), changes, bytes).await? else {
+            let rotation = Rotation { to: id.clone(), changes, replacement, bytes };
+            let Some(lease) = Box::pin(self.store.rotate(seen, rotation)).await? else {
                 return Ok(Outcome::Gone);
             };
-            *stored = Stored::new(new, creation, lease);
+            *stored = Stored::new(Sighting { id, at: now }, creation, lease);
             // The copy may hold other requests' writes, which this one has not seen.
             stored.spend_lease();
             Outcome::Rotated
-        } else if self.store.patch(id, changes).await? {
-            stored.creation = creation;
+        } else if self.store.patch(seen, changes).await? {
+            (stored.creation, stored.seen.at) = (creation, now);
             Outcome::Updated
         } else {
             return Ok(Outcome::Gone);
@@ -218,29 +220,31 @@ impl Session {
         Ok(outcome)
     }
 
-    /// Stores a new session under an id that it had in another store, even if it is empty. Answers
-    /// `false` if the id is taken or has a [tombstone](Store::with_tombstones).
-    pub async fn commit_as(&mut self, id: SessionId) -> Result<bool> {
-        if self.stored.is_some() {
-            let misuse = sesspack::ErrorKind::InvalidArgument("the session is already stored");
-            return Err(Error::Codec(misuse.into()));
+    /// Logs out, and answers whether the session was live. If another request has rotated the id
+    /// meanwhile, this ends the new id. This value becomes a new, empty session.
+    pub async fn delete(&mut self) -> Result<bool> {
+        let was_live = self.log_out(Ending::Erase).await?;
+        *self = self.store.new_session()?;
+        Ok(was_live)
+    }
+
+    pub(crate) async fn log_out(&self, ending: Ending<'static>) -> Result<bool> {
+        match &self.stored {
+            Some(stored) => self.store.log_out(stored.seen.clone(), ending).await,
+            None => Ok(false),
         }
+    }
+
+    /// Stores a new session under `id`, even if it is empty. Answers `false` if the id is taken or
+    /// has a tombstone.
+    pub(crate) async fn commit_as(&mut self, id: SessionId) -> Result<bool> {
+        let at = Instant::now();
         let Some(lease) = self.store.create(id.clone(), self.record.clone()).await? else {
             return Ok(false);
         };
-        self.stored = Some(Stored::new(id, self.record.creation, lease));
+        self.stored = Some(Stored::new(Sighting { id, at }, self.record.creation, lease));
         self.mark_saved();
         Ok(true)
-    }
-
-    /// Logs out, and answers whether the session was live. This value becomes a new, empty session.
-    pub async fn delete(&mut self) -> Result<bool> {
-        let was_live = match self.id() {
-            Some(id) => self.store.delete(id).await?,
-            None => false,
-        };
-        *self = self.store.new_session()?;
-        Ok(was_live)
     }
 
     async fn commit_new(&mut self) -> Result<Outcome> {
@@ -257,14 +261,9 @@ impl Session {
         if self.commit_as(id).await? { Ok(Outcome::Created) } else { Err(Error::IdTaken) }
     }
 
-    #[cfg(feature = "tower-sessions")]
-    pub(crate) fn config(&self) -> &crate::Config {
-        self.store.config()
-    }
-
     fn mark_saved(&mut self) {
         self.record.attributes.mark_saved();
-        self.next_id = None;
+        (self.next_id, self.starts_over) = (None, false);
     }
 
     #[cold]
@@ -278,6 +277,30 @@ impl Session {
             let store = self.store.clone();
             runtime.spawn(async move { store.discard_corrupt(&id, &error).await });
         }
+    }
+}
+
+/// For the adapters and the conformance suite.
+#[allow(dead_code, reason = "each cargo feature uses only some")]
+impl Session {
+    pub(crate) fn config(&self) -> &crate::Config {
+        self.store.config()
+    }
+
+    pub(crate) fn attributes_mut(&mut self) -> &mut Attributes {
+        &mut self.record.attributes
+    }
+
+    pub(crate) fn rotate_to(&mut self, id: SessionId) {
+        self.next_id = Some(id);
+    }
+
+    /// Empties the session, and has its next rotation carry nothing over: not even its age.
+    pub(crate) fn start_over(&mut self) -> Result<()> {
+        self.clear();
+        self.record.creation = self.config().new_creation()?;
+        self.starts_over = true;
+        Ok(())
     }
 }
 

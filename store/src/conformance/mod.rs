@@ -5,7 +5,7 @@
 //! use sesspack_store::{Config, Store, conformance};
 //!
 //! # async fn test() {
-//! let store = Store::new(Memory::default(), Config::new()); // your back end here
+//! let store = Store::new(Memory::default(), Config::new()).unwrap(); // your back end here
 //! conformance::run(&store).await;
 //! # }
 //! ```
@@ -18,6 +18,8 @@ mod model;
 mod races;
 mod records;
 
+use std::time::Duration;
+
 use sesspack::{Category, SessionId};
 use tokio::task::JoinSet;
 
@@ -26,26 +28,31 @@ use crate::{Config, Error, Outcome, Session, Store};
 /// Runs every case, and generated sequences of operations against a model, on `store`'s back end.
 pub async fn run(store: &Store) {
     let mut running = JoinSet::new();
-    let fresh = || store.with_config(Config::new());
+    let fresh = || store.with_config(patient());
     macro_rules! start {
         ($($case:path),* $(,)?) => { $(running.spawn($case(fresh()));)* };
     }
-    // These go alone, because the others' load could hold one up past its short timeout.
-    start![
+    macro_rules! start_timed {
+        ($($case:path),* $(,)?) => { $(running.spawn(expiry::in_time(fresh(), $case));)* };
+    }
+    // These go first and alone, because the others' load would make them start again.
+    start_timed![
         expiry::reads_keep_a_session_alive,
         expiry::idle_sessions_end_together_and_stay_dead,
-        expiry::a_touch_is_skipped_within_the_interval,
         expiry::an_own_timeout_outlasts_saves,
         expiry::an_own_timeout_can_be_shorter,
         expiry::the_lifetime_ends_a_busy_session,
-        expiry::a_past_date_ends_a_session,
     ];
     std::mem::take(&mut running).join_all().await;
     start![
+        expiry::a_touch_is_skipped_within_the_interval,
+        expiry::a_past_date_ends_a_session,
         races::writes_to_different_attributes_merge,
         races::a_read_does_not_overwrite,
         races::nothing_undoes_a_logout,
         races::a_rotated_id_stays_dead,
+        races::a_logout_ends_the_ids_that_overtook_it,
+        races::a_logout_and_a_rotation_leave_nothing_in_either_order,
         races::a_rotation_keeps_other_writes,
         races::one_of_two_rotations_wins,
         races::a_token_is_taken_once,
@@ -85,6 +92,11 @@ pub async fn run_damaged(store: &Store, damage: impl AsyncFn(&SessionId, Damage)
     let fresh = store.load_or_new(Some(&id.to_string())).await.unwrap();
     assert!(fresh.id().is_none() && fresh.attributes().is_empty());
     assert_eq!(store.stats().corrupt_records, corrupt_before + 1);
+}
+
+/// The defaults, with time enough for a machine that is busy with other work.
+fn patient() -> Config {
+    Config::new().with_deadline(Duration::from_mins(1))
 }
 
 /// Stores a session in which `user` is 7.

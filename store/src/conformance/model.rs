@@ -16,6 +16,7 @@ type Map = BTreeMap<String, String>;
 #[derive(Default)]
 struct Model {
     live: HashMap<SessionId, Map>,
+    successors: HashMap<SessionId, SessionId>,
     ids: Vec<SessionId>,
 }
 
@@ -39,7 +40,7 @@ pub(super) async fn agrees(store: Store, seed: u64) {
         }
         let mut request = requests.swap_remove(random.usize(..requests.len()));
         if random.u8(..40) == 0 {
-            let was_live = request.session.id().is_some_and(|id| model.live.remove(id).is_some());
+            let was_live = model.log_out(request.session.id());
             assert_eq!(request.session.delete().await.unwrap(), was_live, "{place}");
             continue;
         }
@@ -65,12 +66,23 @@ impl Model {
         Request { session, loaded, current, required, rotates: false }
     }
 
+    fn log_out(&mut self, id: Option<&SessionId>) -> bool {
+        let newest = std::iter::successors(id, |id| self.successors.get(id)).last();
+        newest.is_some_and(|id| self.live.remove(id).is_some())
+    }
+
     /// Answers whether the request wrote, and so may go on.
     async fn commit(&mut self, request: &mut Request, place: &str) -> bool {
         let old = request.session.id().cloned();
         let stored = old.as_ref().map_or(Some(Map::new()), |id| self.live.get(id).cloned());
         let expected = request.predict(old.is_none(), stored.as_ref());
-        let outcome = match request.session.commit().await {
+        let has_moved = old.as_ref().is_some_and(|id| self.successors.contains_key(id));
+        let outcome = request.session.commit().await;
+        if has_moved && expected == Some(Outcome::Gone) {
+            assert!(matches!(outcome, Err(Error::Superseded)), "{place}: {outcome:?}");
+            return false;
+        }
+        let outcome = match outcome {
             Err(Error::Conflict) => None,
             other => Some(other.unwrap()),
         };
@@ -87,7 +99,10 @@ impl Model {
         merged.extend(changed.map(|(name, value)| (name.clone(), value.clone())));
         let id = request.session.id().unwrap().clone();
         if old.as_ref() != Some(&id) {
-            old.and_then(|old| self.live.remove(&old));
+            if let Some(old) = old {
+                self.live.remove(&old);
+                self.successors.insert(old, id.clone());
+            }
             self.ids.push(id.clone());
         }
         self.live.insert(id, merged);

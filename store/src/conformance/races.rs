@@ -1,11 +1,10 @@
 //! Requests that overlap.
 
-use std::time::Duration;
-
 use sesspack::SessionId;
 use tokio::task::JoinSet;
 
 use super::{is_free, is_live, number, open, set, start};
+use crate::backend::Ending;
 use crate::{Error, Outcome, Session, Store};
 
 async fn two_requests(store: &Store) -> (SessionId, Session, Session) {
@@ -56,9 +55,36 @@ pub(super) async fn a_rotated_id_stays_dead(store: Store) {
     let (outcome, new) = rotate(&mut login).await;
     assert_eq!((outcome, login.id()), (Outcome::Rotated, Some(&new)));
     assert_eq!(slow.commit().await.unwrap(), Outcome::Unchanged);
-    assert_eq!(set(&mut slow, "a", 1).await, Outcome::Gone);
-    assert!(!is_live(&store, &old).await);
-    assert_eq!(open(&store, &new).await.creation(), slow.creation());
+    slow.insert("a", &1).unwrap();
+    assert!(matches!(slow.commit().await, Err(Error::Superseded)));
+    assert!(!is_live(&store, &old).await && !store.delete(&old).await.unwrap());
+    let rotated = open(&store, &new).await;
+    assert_eq!((rotated.creation(), rotated.attributes()), (slow.creation(), login.attributes()));
+}
+
+pub(super) async fn a_logout_ends_the_ids_that_overtook_it(store: Store) {
+    for ending in [Ending::Erase, Ending::Bar] {
+        let (old, logout, mut login) = two_requests(&store).await;
+        rotate(&mut login).await;
+        let (_, newest) = rotate(&mut login).await;
+        // Whoever has only the old id cannot cut the trail.
+        assert!(!store.end(old, ending).await.unwrap());
+        assert!(logout.log_out(ending).await.unwrap());
+        assert!(!is_live(&store, &newest).await && !logout.log_out(ending).await.unwrap());
+    }
+}
+
+pub(super) async fn a_logout_and_a_rotation_leave_nothing_in_either_order(store: Store) {
+    for _ in 0..20 {
+        let (old, mut logout, mut login) = two_requests(&store).await;
+        // A store of its own, so that the two do not take turns.
+        let mut elsewhere = open(&store.with_config(store.config().clone()), &old).await;
+        let rotation = tokio::spawn(async move { rotate(&mut login).await });
+        tokio::task::yield_now().await;
+        assert!(elsewhere.delete().await.unwrap());
+        let (_, new) = rotation.await.unwrap();
+        assert!(!is_live(&store, &new).await && !logout.delete().await.unwrap());
+    }
 }
 
 pub(super) async fn a_rotation_keeps_other_writes(store: Store) {
@@ -80,12 +106,16 @@ pub(super) async fn a_rotation_keeps_other_writes(store: Store) {
 
 pub(super) async fn one_of_two_rotations_wins(store: Store) {
     let (_, first, second) = two_requests(&store).await;
-    let racing: JoinSet<_> =
-        [first, second].into_iter().map(|mut it| async move { rotate(&mut it).await }).collect();
+    let race = async |mut session: Session| {
+        let id = SessionId::generate().unwrap();
+        session.rotate_to(id.clone());
+        (session.commit().await, id)
+    };
     let mut winners = 0;
-    for (outcome, id) in racing.join_all().await {
-        assert_eq!(is_live(&store, &id).await, outcome == Outcome::Rotated);
-        winners += usize::from(outcome == Outcome::Rotated);
+    for (outcome, id) in JoinSet::from_iter([first, second].map(race)).join_all().await {
+        assert!(matches!(outcome, Ok(Outcome::Rotated) | Err(Error::Superseded)), "{outcome:?}");
+        assert_eq!(is_live(&store, &id).await, outcome.is_ok());
+        winners += usize::from(outcome.is_ok());
     }
     assert_eq!(winners, 1);
 }
@@ -117,15 +147,15 @@ pub(super) async fn a_guarded_counter_loses_nothing(store: Store) {
 }
 
 pub(super) async fn a_tombstone_blocks_an_import(store: Store) {
-    let store = store.with_tombstones(Duration::from_mins(10));
     let (logged_out, mut slow, _) = two_requests(&store).await;
-    assert!(store.delete(&logged_out).await.unwrap());
+    assert!(store.end(logged_out.clone(), Ending::Bar).await.unwrap());
     assert_eq!(set(&mut slow, "a", 1).await, Outcome::Gone);
     let (rotated, mut login, _) = two_requests(&store).await;
     rotate(&mut login).await;
     let never_stored = SessionId::generate().unwrap();
 
     for id in [logged_out, rotated, never_stored] {
+        assert!(!store.end(id.clone(), Ending::Bar).await.unwrap());
         assert!(!store.delete(&id).await.unwrap());
         assert!(!is_live(&store, &id).await && !is_free(&store, &id).await);
     }

@@ -2,8 +2,8 @@
 
 use sesspack::{Category, Codec, Limits, Trainer};
 
-use super::{category, number, open, set, start};
-use crate::{Config, Store};
+use super::{category, number, open, patient, set, start};
+use crate::Store;
 
 /// Text that no encoder shrinks much.
 pub(super) fn noise(seed: u64, characters: usize) -> String {
@@ -12,7 +12,7 @@ pub(super) fn noise(seed: u64, characters: usize) -> String {
 }
 
 fn with_codec(store: &Store, codec: Codec) -> Store {
-    store.with_config(Config::new().with_codec(codec))
+    store.with_config(patient().with_codec(codec))
 }
 
 fn limited(store: &Store, encoded_bytes: usize) -> Store {

@@ -1,13 +1,20 @@
 //! The limit on bytes in flight.
 
-use tokio::sync::{Semaphore, SemaphorePermit};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
-use super::until;
+use super::{lock, until};
+use crate::backend::Shard;
 use crate::error::{Error, Result};
 
 /// The size from which a session is large.
 pub(crate) const LARGE: usize = 64 << 10;
+
+/// How many large sessions may be on their way at once.
+const LARGE_SLOTS: usize = 4;
 
 /// Small and large sessions draw on separate halves, because a fair queue for one pool would put
 /// small ones behind a large one that waits for room.
@@ -17,6 +24,9 @@ pub(crate) struct Budget {
     small: Semaphore,
     large: Semaphore,
     slots: Semaphore,
+    /// By shard, and whether it is for large sessions. Work waits here while its shard has its part
+    /// of `small` or of `slots`.
+    gates: Mutex<HashMap<(u16, bool), Arc<Semaphore>>>,
 }
 
 /// Room for one operation, until it is dropped.
@@ -24,22 +34,32 @@ pub(crate) struct Budget {
 pub(crate) struct Share<'a> {
     _bytes: SemaphorePermit<'a>,
     _slot: Option<SemaphorePermit<'a>>,
+    _part: Option<OwnedSemaphorePermit>,
 }
 
 impl Budget {
-    pub(crate) fn new(bytes: usize, slots: usize) -> Self {
-        let most = Semaphore::MAX_PERMITS.min(u32::MAX as usize);
-        let half = (bytes / 2).clamp(1, most);
+    pub(crate) fn new(bytes: usize) -> Self {
+        let half = (bytes / 2).clamp(1, Semaphore::MAX_PERMITS.min(u32::MAX as usize));
         Self {
             half,
             small: Semaphore::new(half),
             large: Semaphore::new(half),
-            slots: Semaphore::new(slots.clamp(1, most)),
+            slots: Semaphore::new(LARGE_SLOTS),
+            gates: Mutex::default(),
         }
     }
 
-    /// Waits for room. A session that is larger than its half goes alone.
-    pub(crate) async fn reserve(&self, bytes: usize, deadline: Instant) -> Result<Share<'_>> {
+    /// Waits for room. A session that is larger than its half, or its shard's part, goes alone.
+    pub(crate) async fn reserve(
+        &self,
+        bytes: usize,
+        shard: Option<Shard>,
+        deadline: Instant,
+    ) -> Result<Share<'_>> {
+        let part = match shard {
+            Some(shard) => Some(Box::pin(self.pass_gate(bytes, shard, deadline)).await?),
+            None => None,
+        };
         let (pool, slot) = match bytes {
             ..LARGE => (&self.small, None),
             _ => {
@@ -48,10 +68,33 @@ impl Budget {
             }
         };
         let bytes = acquire(pool, bytes.min(self.half) as u32, deadline).await;
-        Ok(Share { _bytes: bytes.ok_or(Error::Busy("too many bytes in flight"))?, _slot: slot })
+        let bytes = bytes.ok_or(Error::Busy("too many bytes in flight"))?;
+        Ok(Share { _bytes: bytes, _slot: slot, _part: part })
+    }
+
+    /// A gate is as wide as the whole pool, and work counts once for every shard. Each shard thus
+    /// has an equal part, however their number changes.
+    async fn pass_gate(
+        &self,
+        bytes: usize,
+        shard: Shard,
+        deadline: Instant,
+    ) -> Result<OwnedSemaphorePermit> {
+        let is_large = bytes >= LARGE;
+        let (size, width) = if is_large { (1, LARGE_SLOTS) } else { (bytes, self.half) };
+        let new_gate = || Arc::new(Semaphore::new(width));
+        let gate =
+            Arc::clone(lock(&self.gates).entry((shard.number, is_large)).or_insert_with(new_gate));
+        let count = size.saturating_mul(shard.of.get() as usize).min(width);
+        let part = until(deadline, gate.acquire_many_owned(count as u32)).await;
+        part.and_then(Result::ok).ok_or(Error::Busy("too much is waiting for the session's server"))
     }
 }
 
 async fn acquire(pool: &Semaphore, count: u32, deadline: Instant) -> Option<SemaphorePermit<'_>> {
-    until(deadline, pool.acquire_many(count)).await?.ok()
+    if let Ok(permit) = pool.try_acquire_many(count) {
+        return Some(permit);
+    }
+    // Boxed, so that the rare wait does not widen every request's future.
+    Box::pin(until(deadline, pool.acquire_many(count))).await?.ok()
 }

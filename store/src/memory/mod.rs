@@ -12,8 +12,9 @@ use bytes::Bytes;
 use sesspack::SessionId;
 
 use self::shard::{Entry, Key, NEVER, Shard, Time, weight};
-use crate::backend::{Backend, Call, Found, Lease, Loaded, Record, Update, async_trait};
+use crate::backend::{Backend, Call, Ending, Found, Lease, Record, Update, async_trait};
 use crate::error::{Error, Result};
+use crate::flat;
 use crate::flow::lock;
 
 const SHARDS: usize = 16;
@@ -96,9 +97,9 @@ impl Memory {
     }
 
     fn drop_expired(&self, shard: &mut Shard, now: Time, call: Call<'_>) -> bool {
-        let Some(bytes) = shard.drop_expired(now) else { return false };
+        let Some((bytes, entry)) = shard.drop_expired(now) else { return false };
         self.release(bytes);
-        call.counters.expirations.add(1);
+        call.counters.expirations.add(is_session(&entry).into());
         true
     }
 
@@ -114,8 +115,9 @@ impl Memory {
                 .min_by_key(|&(oldest, _)| oldest)
                 .ok_or(Error::Busy("the embedded store is full of sessions that are in use"))?;
             let mut shard = lock(shard);
-            if let Some(bytes) = shard.evict() {
-                self.release(bytes);
+            let Some((bytes, entry)) = shard.evict() else { continue };
+            self.release(bytes);
+            if is_session(&entry) {
                 call.counters.evictions.add(1);
                 tracing::debug!(bytes, "evicted a live session to make room");
             }
@@ -129,7 +131,7 @@ impl Memory {
         &self,
         key: Key<'_>,
         call: Call<'_>,
-        change: impl Fn(Option<&Entry>, SystemTime) -> Result<Option<Entry>>,
+        mut change: impl FnMut(Option<&Entry>, SystemTime) -> Result<Option<Entry>>,
     ) -> Result<Option<MutexGuard<'_, Shard>>> {
         loop {
             let mut shard = lock(self.shard(key));
@@ -160,8 +162,8 @@ impl Backend for Memory {
     ) -> Result<Option<Lease>> {
         let key = self.key(id);
         let shard = self.write(key, call, |existing, now| {
-            let expiry = to_expiry(call.config.expiry(record.creation, now));
-            Ok(existing.is_none().then(|| new_entry(record, expiry, now)))
+            let expiry = to_expiry(call.expiry(record.creation, now));
+            Ok(existing.is_none().then(|| new_entry(record.to_vec(), expiry, now)))
         })?;
         Ok(shard.map(|shard| self.pin(shard, key)))
     }
@@ -171,52 +173,57 @@ impl Backend for Memory {
         let key = self.key(id);
         let mut shard = lock(self.shard(key));
         let now = SystemTime::now();
-        let Some(entry) = session(shard.get(key, to_time(now))) else { return Ok(Found::Nothing) };
-        let record = read(entry, call)?;
-        let touch = call.config.touch(record.creation, from_time(entry.expiry), now);
-        if let Some(expiry) = touch.map(to_time) {
-            let touched = Entry { record: Arc::clone(&entry.record), expiry, used: entry.used };
-            shard.put(key, touched);
+        let Some(entry) = shard.get(key, to_time(now)) else { return Ok(Found::Nothing) };
+        let mut found = flat::read(share(entry), false, call.codec())?;
+        if let Found::Session(loaded) = &mut found {
+            if let Some(later) = call.touch(loaded.record.creation, from_time(entry.expiry), now) {
+                let touched = Entry { expiry: to_time(later), ..entry.clone() };
+                shard.put(key, touched);
+                loaded.touched = true;
+            }
+            loaded.lease = self.pin(shard, key);
         }
-        Ok(Found::Session(Loaded { record, touched: touch.is_some(), lease: self.pin(shard, key) }))
+        Ok(found)
     }
 
     async fn patch(&self, id: &SessionId, update: Update<'_>, call: Call<'_>) -> Result<bool> {
         let shard = self.write(self.key(id), call, |existing, now| {
-            let Some(entry) = session(existing) else { return Ok(None) };
+            let Some(entry) = existing.filter(|it| is_session(it)) else { return Ok(None) };
             let expiry = match update.creation {
-                Some(creation) => to_expiry(call.config.expiry(creation, now)),
+                Some(creation) => to_expiry(call.expiry(creation, now)),
                 None => entry.expiry,
             };
-            Ok(Some(new_entry(&update.apply(read(entry, call)?)?, expiry, now)))
+            let record = update.apply(Record::from_bytes(share(entry), call.codec())?)?;
+            Ok(Some(new_entry(record.to_vec(), expiry, now)))
         })?;
         Ok(shard.is_some())
     }
 
-    async fn delete(
-        &self,
-        id: &SessionId,
-        only_if: Option<&Loaded>,
-        call: Call<'_>,
-    ) -> Result<bool> {
-        let (key, required) = (self.key(id), only_if.map(|loaded| loaded.record.to_vec()));
-        let mut shard = lock(self.shard(key));
-        let now = SystemTime::now();
-        let live = session(shard.get(key, to_time(now))).map(|entry| &*entry.record);
-        if required.is_some() && required.as_deref() != live {
-            return Ok(false);
-        }
-        let was_live = live.is_some();
-        match call.tombstone {
-            // This always fits in a session's place. An id that had none gets one if there is room.
-            Some(duration) => {
-                let (expiry, used) = (to_time(now + duration), to_time(now));
-                self.try_put(&mut shard, key, Entry { record: Arc::default(), expiry, used })?;
+    async fn delete(&self, id: &SessionId, ending: Ending<'_>, call: Call<'_>) -> Result<bool> {
+        let key = self.key(id);
+        let Some(tombstone) = flat::tombstone(ending) else {
+            let mut shard = lock(self.shard(key));
+            let is_live = shard.get(key, to_time(SystemTime::now())).is_some_and(is_session);
+            if is_live {
+                self.release(shard.remove(key));
             }
-            None if was_live => self.release(shard.remove(key)),
-            None => {}
-        }
-        Ok(was_live)
+            return Ok(is_live);
+        };
+        let required = match ending {
+            Ending::Move { original, .. } => Some(original.record.to_vec()),
+            _ => None,
+        };
+        let mut was_there = false;
+        let written = self.write(key, call, |existing, now| {
+            was_there = existing.is_some();
+            let may_end = match &required {
+                Some(required) => existing.is_some_and(|entry| *entry.record == **required),
+                None => existing.is_none_or(is_session),
+            };
+            let expiry = to_time(now + Ending::TOMBSTONE_LIFE);
+            Ok(may_end.then(|| new_entry(tombstone.clone(), expiry, now)))
+        })?;
+        Ok(written.is_some() && was_there)
     }
 }
 
@@ -236,17 +243,16 @@ impl fmt::Debug for Memory {
     }
 }
 
-/// The entry, unless it is a tombstone.
-fn session(entry: Option<&Entry>) -> Option<&Entry> {
-    entry.filter(|entry| !entry.record.is_empty())
+fn is_session(entry: &Entry) -> bool {
+    !flat::is_tombstone(&entry.record)
 }
 
-fn read(entry: &Entry, call: Call<'_>) -> Result<Record> {
-    Record::from_bytes(Bytes::from_owner(Arc::clone(&entry.record)), &call.config.codec)
+fn share(entry: &Entry) -> Bytes {
+    Bytes::from_owner(Arc::clone(&entry.record))
 }
 
-fn new_entry(record: &Record, expiry: Time, now: SystemTime) -> Entry {
-    Entry { record: record.to_vec().into(), expiry, used: to_time(now) }
+fn new_entry(bytes: Vec<u8>, expiry: Time, now: SystemTime) -> Entry {
+    Entry { record: bytes.into(), expiry, used: to_time(now) }
 }
 
 fn to_time(time: SystemTime) -> Time {

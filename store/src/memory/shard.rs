@@ -24,12 +24,16 @@ pub(super) struct Key<'a> {
     pub(super) hash: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct Entry {
-    /// Empty for a tombstone.
+    /// Or a tombstone.
     pub(super) record: Arc<[u8]>,
     pub(super) expiry: Time,
     pub(super) used: Time,
 }
+
+/// An entry that has left the table, after the weight that this freed.
+pub(super) type Removed = (usize, Entry);
 
 pub(super) struct Shard {
     /// From the least recently used to the most.
@@ -88,11 +92,11 @@ impl Shard {
 
     /// Answers the weight that was freed.
     pub(super) fn remove(&mut self, key: Key<'_>) -> usize {
-        self.remove_where(key.hash, |id| id == key.id).unwrap_or(0)
+        self.remove_where(key.hash, |id| id == key.id).map_or(0, |(weight, _)| weight)
     }
 
-    /// Drops one expired entry, and answers its weight.
-    pub(super) fn drop_expired(&mut self, now: Time) -> Option<usize> {
+    /// Drops one expired entry.
+    pub(super) fn drop_expired(&mut self, now: Time) -> Option<Removed> {
         self.expiries.first().filter(|&&(expiry, _)| expiry <= now)?;
         let (_, hash) = self.expiries.pop_first()?;
         self.remove_hashed(hash)
@@ -105,8 +109,8 @@ impl Shard {
         by_age.find(|(_, hash)| !self.pins.contains_key(hash))
     }
 
-    /// Drops the entry that [`oldest_free`](Self::oldest_free) names, and answers its weight.
-    pub(super) fn evict(&mut self) -> Option<usize> {
+    /// Drops the entry that [`oldest_free`](Self::oldest_free) names.
+    pub(super) fn evict(&mut self) -> Option<Removed> {
         self.remove_hashed(self.oldest_free()?.1)
     }
 
@@ -124,16 +128,16 @@ impl Shard {
     }
 
     /// The hash is keyed and 64 bits wide, so it names one entry.
-    fn remove_hashed(&mut self, hash: u64) -> Option<usize> {
+    fn remove_hashed(&mut self, hash: u64) -> Option<Removed> {
         let hasher = self.entries.hasher().clone();
         self.remove_where(hash, |id| hasher.hash_one(id) == hash)
     }
 
-    fn remove_where(&mut self, hash: u64, matches: impl Fn(&[u8]) -> bool) -> Option<usize> {
+    fn remove_where(&mut self, hash: u64, matches: impl Fn(&[u8]) -> bool) -> Option<Removed> {
         let place = self.entries.raw_entry_mut().from_hash(hash, |id| matches(id));
         let RawEntryMut::Occupied(found) = place else { return None };
         let (id, entry) = found.remove_entry();
         self.expiries.remove(&(entry.expiry, hash));
-        Some(weight(&id, &entry.record))
+        Some((weight(&id, &entry.record), entry))
     }
 }

@@ -3,11 +3,13 @@
 //! | Field | Holds |
 //! |---|---|
 //! | `_id` | the packed id |
-//! | `c` | the creation record; a tombstone has none |
+//! | `c` | the creation record |
 //! | `e` | the expiry, under the TTL index; absent for never |
 //! | `v` | a version, which every patch raises |
 //! | `d` | the dictionary's id |
 //! | `a` | the attributes: an escaped name and a binary value for each |
+//!
+//! A tombstone has only `_id`, `e`, and after a rotation `s`: the successor's packed id.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -15,8 +17,7 @@ use mongodb::bson::spec::BinarySubtype;
 use mongodb::bson::{Binary, Bson, DateTime, Document, doc};
 use sesspack::{Codec, Creation, DictionaryId, SessionId};
 
-use crate::backend::{Record, Update};
-use crate::config::Config;
+use crate::backend::{Call, Ending, Found, Record, Update};
 use crate::error::{Error, Result};
 
 /// The characters that a field name cannot hold, with the escape character first.
@@ -52,10 +53,33 @@ pub(super) fn date(time: SystemTime) -> DateTime {
     DateTime::from_millis(nanos.div_ceil(1_000_000) as i64)
 }
 
-/// Matches the session while it lives. The TTL index removes a document up to a minute late.
+/// Matches a session or a tombstone. The TTL index removes a document up to a minute late.
+pub(super) fn unexpired(id: &SessionId) -> Document {
+    doc! { "_id": binary(id.as_bytes()), "e": { "$not": { "$lte": DateTime::now() } } }
+}
+
+/// Matches the session while it lives.
 pub(super) fn live(id: &SessionId, version: Option<Version>) -> Document {
     let version = version.map_or_else(|| doc! { "$exists": true }.into(), |it| Bson::Int64(it.0));
-    doc! { "_id": binary(id.as_bytes()), "v": version, "e": { "$not": { "$lte": DateTime::now() } } }
+    let mut filter = unexpired(id);
+    filter.insert("v", version);
+    filter
+}
+
+/// The update operators that turn any document into a tombstone. A successor that it names stays.
+pub(super) fn bury(successor: Option<&SessionId>) -> Document {
+    let mut set = doc! { "e": date(SystemTime::now() + Ending::TOMBSTONE_LIFE) };
+    set.extend(successor.map(|id| ("s".to_owned(), binary(id.as_bytes()).into())));
+    doc! { "$set": set, "$unset": { "c": 1, "v": 1, "d": 1, "a": 1 } }
+}
+
+/// What a load finds in a tombstone. `None` for any other document.
+pub(super) fn read_tombstone(document: &Document, codec: &Codec) -> Result<Option<Found>> {
+    Ok(match document.get_binary_generic("s") {
+        _ if document.contains_key("c") || document.contains_key("v") => None,
+        Ok(successor) => Some(Found::Moved(codec.id_from_bytes(successor)?)),
+        Err(_) => Some(Found::Nothing),
+    })
 }
 
 /// Leaves the attributes out if they take `max_bytes` or more, and gives their `size` instead.
@@ -64,18 +88,13 @@ pub(super) fn at_most(max_bytes: usize) -> Document {
     let size = doc! { "$cond": [is_object, { "$bsonSize": "$a" }, 0] };
     let fits = doc! { "$lt": [&size, i64::try_from(max_bytes).unwrap_or(i64::MAX)] };
     doc! {
-        "c": 1, "e": 1, "v": 1, "d": 1,
+        "c": 1, "e": 1, "v": 1, "d": 1, "s": 1,
         "a": { "$cond": [&fits, "$a", "$$REMOVE"] },
         "size": { "$cond": [fits, "$$REMOVE", size] },
     }
 }
 
-pub(super) fn write(
-    id: &SessionId,
-    record: &Record,
-    version: Version,
-    config: &Config,
-) -> Document {
+pub(super) fn write(id: &SessionId, record: &Record, version: Version, call: Call<'_>) -> Document {
     let entries = record.attributes.iter();
     let attributes: Document =
         entries.map(|entry| (escape(&entry.name()), binary(entry.bytes()).into())).collect();
@@ -86,7 +105,7 @@ pub(super) fn write(
         "d": dictionary(record.attributes.dictionary_id()),
         "a": attributes,
     };
-    if let Some(expiry) = config.expiry(record.creation, SystemTime::now()) {
+    if let Some(expiry) = call.expiry(record.creation, SystemTime::now()) {
         document.insert("e", date(expiry));
     }
     document
@@ -106,7 +125,7 @@ pub(super) fn read(document: &Document, codec: &Codec) -> Result<Record> {
 }
 
 /// The update operators that make the changes. They check nothing: the filter's version does.
-pub(super) fn operators(update: Update<'_>, config: &Config) -> Document {
+pub(super) fn operators(update: Update<'_>, call: Call<'_>) -> Document {
     let (mut set, mut unset) = (Document::new(), Document::new());
     for change in update.patch.changes() {
         let field = format!("a.{}", escape(&change.name()));
@@ -117,7 +136,7 @@ pub(super) fn operators(update: Update<'_>, config: &Config) -> Document {
     }
     if let Some(creation) = update.creation {
         set.insert("c", binary(&creation.to_bytes()));
-        match config.expiry(creation, SystemTime::now()) {
+        match call.expiry(creation, SystemTime::now()) {
             Some(expiry) => set.insert("e", date(expiry)),
             None => unset.insert("e", 1),
         };

@@ -12,9 +12,9 @@ use mongodb::{Client, IndexModel};
 use sesspack::{Creation, SessionId};
 use tokio::time::Instant;
 
-use self::document::{Version, binary, date, live};
+use self::document::{Version, binary, date, live, unexpired};
 use self::driver::{Driver, Sessions, is_duplicate};
-use crate::backend::{Backend, Call, Found, Lease, Loaded, Record, Update, async_trait};
+use crate::backend::{Backend, Call, Ending, Found, Lease, Loaded, Record, Update, async_trait};
 use crate::config::Config;
 use crate::error::{Error, Result};
 
@@ -35,7 +35,7 @@ impl Mongo {
         // A secondary could still have a session that has been logged out.
         options.selection_criteria = Some(ReadPreference::Primary.into());
         // Giving up before the deadline tells "not sent" from "outcome unknown".
-        options.server_selection_timeout.get_or_insert(config.time_allowed() / 2);
+        options.server_selection_timeout.get_or_insert(config.deadline / 2);
         options.write_concern.get_or_insert_with(WriteConcern::majority);
         let connections = *options.max_pool_size.get_or_insert(DEFAULT_CONNECTIONS);
         let client = Client::with_options(options).map_err(invalid)?;
@@ -44,13 +44,13 @@ impl Mongo {
 
         let expiring = IndexOptions::builder().expire_after(Duration::ZERO).build();
         let index = IndexModel::builder().keys(doc! { "e": 1 }).options(expiring).build();
-        let deadline = Instant::now() + config.time_allowed().max(Duration::from_secs(30));
+        let deadline = Instant::now() + config.deadline.max(Duration::from_secs(30));
         driver.read(deadline, |sessions| async move { sessions.create_index(index).await }).await?;
         Ok(Self { driver })
     }
 
-    async fn find(&self, id: &SessionId, max: usize, call: Call<'_>) -> Result<Option<Document>> {
-        let (filter, fields) = (live(id, None), document::at_most(max));
+    async fn find(&self, filter: Document, max: usize, call: Call<'_>) -> Result<Option<Document>> {
+        let fields = document::at_most(max);
         let find =
             |sessions: Sessions| async move { sessions.find_one(filter).projection(fields).await };
         self.driver.read(call.deadline, find).await
@@ -88,7 +88,7 @@ impl Backend for Mongo {
         call: Call<'_>,
     ) -> Result<Option<Lease>> {
         let version = Version::first();
-        let document = document::write(id, record, version, call.config);
+        let document = document::write(id, record, version, call);
         let expired = doc! { "_id": binary(id.as_bytes()), "e": { "$lte": DateTime::now() } };
         let create = |sessions: Sessions| async move {
             match sessions.insert_one(&document).await {
@@ -103,14 +103,19 @@ impl Backend for Mongo {
     }
 
     async fn load(&self, id: &SessionId, max_bytes: usize, call: Call<'_>) -> Result<Found> {
-        let Some(found) = self.find(id, max_bytes, call).await? else { return Ok(Found::Nothing) };
+        let Some(found) = self.find(unexpired(id), max_bytes, call).await? else {
+            return Ok(Found::Nothing);
+        };
+        if let Some(tombstone) = document::read_tombstone(&found, call.codec())? {
+            return Ok(tombstone);
+        }
         if let Ok(size) = found.get_i32("size") {
             return Ok(Found::Large(size as usize));
         }
-        let record = document::read(&found, &call.config.codec)?;
+        let record = document::read(&found, call.codec())?;
         let lease = Lease::new(Version::of(&found)?);
         let expiry = found.get_datetime("e").ok().map(|expiry| expiry.to_system_time());
-        let later = expiry.and_then(|it| call.config.touch(record.creation, it, SystemTime::now()));
+        let later = expiry.and_then(|it| call.touch(record.creation, it, SystemTime::now()));
         let touched = match later {
             Some(later) => self.touch(id, record.creation, later, call).await?,
             None => false,
@@ -124,40 +129,44 @@ impl Backend for Mongo {
         let mut checked: Option<Version> = update.base.and_then(Lease::get).copied();
         while Instant::now() < call.deadline {
             if checked.is_some() {
-                let operators = document::operators(update, call.config);
+                let operators = document::operators(update, call);
                 let mut filter = live(id, checked);
                 filter.insert("d", document::dictionary(update.patch.dictionary_id()));
                 if self.update(filter, operators, call).await? {
                     return Ok(true);
                 }
             }
-            let Some(found) = self.find(id, usize::MAX, call).await? else { return Ok(false) };
-            update.apply(document::read(&found, &call.config.codec)?)?;
+            let Some(found) = self.find(live(id, None), usize::MAX, call).await? else {
+                return Ok(false);
+            };
+            update.apply(document::read(&found, call.codec())?)?;
             checked = Some(Version::of(&found)?);
         }
         Err(Error::Busy("other writers kept changing the session"))
     }
 
-    async fn delete(
-        &self,
-        id: &SessionId,
-        only_if: Option<&Loaded>,
-        call: Call<'_>,
-    ) -> Result<bool> {
-        let filter = live(id, only_if.and_then(|loaded| loaded.lease.get()).copied());
-        let tombstone = call.tombstone.map(|life| doc! { "e": date(SystemTime::now() + life) });
-        let any = only_if.is_none().then(|| doc! { "_id": binary(id.as_bytes()) });
-        let delete = |sessions: Sessions| async move {
-            let Some(tombstone) = tombstone else {
-                return Ok(sessions.delete_one(filter).await?.deleted_count > 0);
-            };
-            let was_live = sessions.replace_one(filter, &tombstone).await?.matched_count > 0;
-            if let Some(any) = any.filter(|_| !was_live) {
-                sessions.replace_one(any, tombstone).upsert(true).await?;
+    async fn delete(&self, id: &SessionId, ending: Ending<'_>, call: Call<'_>) -> Result<bool> {
+        match ending {
+            Ending::Erase => {
+                let filter = live(id, None);
+                let delete = |sessions: Sessions| async move { sessions.delete_one(filter).await };
+                Ok(self.driver.write(call.deadline, delete).await?.deleted_count > 0)
             }
-            Ok(was_live)
-        };
-        self.driver.write(call.deadline, delete).await
+            Ending::Bar => {
+                if self.update(live(id, None), document::bury(None), call).await? {
+                    return Ok(true);
+                }
+                let any = doc! { "_id": binary(id.as_bytes()) };
+                let bar = |sessions: Sessions| async move {
+                    sessions.update_one(any, document::bury(None)).upsert(true).await
+                };
+                self.driver.write(call.deadline, bar).await.map(|_| false)
+            }
+            Ending::Move { original, successor } => {
+                let unchanged = live(id, original.lease.get().copied());
+                self.update(unchanged, document::bury(Some(successor)), call).await
+            }
+        }
     }
 }
 

@@ -46,17 +46,12 @@ struct Reading {
 }
 
 impl Dialer {
-    #[cfg(feature = "redis-tls")]
+    #[cfg_attr(not(feature = "redis-tls"), expect(unused_variables))]
     pub(super) fn new(url: &Url) -> Result<Self> {
-        Ok(Self { tls: url.tls.as_ref().map(super::tls::Tls::new).transpose()? })
-    }
-
-    #[cfg(not(feature = "redis-tls"))]
-    pub(super) fn new(url: &Url) -> Result<Self> {
-        match url.tls {
-            Some(_) => Err(crate::Error::Config("TLS needs the cargo feature `redis-tls`".into())),
-            None => Ok(Self {}),
-        }
+        Ok(Self {
+            #[cfg(feature = "redis-tls")]
+            tls: url.tls.as_ref().map(super::tls::Tls::new).transpose()?,
+        })
     }
 
     pub(super) async fn dial(

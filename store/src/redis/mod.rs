@@ -15,15 +15,17 @@ use std::time::{Duration, SystemTime};
 
 use redis::Value;
 use sesspack::{Creation, ErrorKind, Limit, SessionId};
+use tokio::time::timeout;
 
 use self::node::Lane;
 use self::request::{Effect, Reply, Request, Verb};
 use self::routes::Routes;
 use self::scripts::{Scripts, sha1_hex};
 use self::url::Url;
-use crate::backend::{Backend, Call, Found, Lease, Loaded, Record, Update, async_trait};
+use crate::backend::{Backend, Call, Ending, Found, Lease, Record, Shard, Update, async_trait};
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::flat;
 use crate::flow::{LARGE, until};
 
 /// No creation record is longer.
@@ -37,7 +39,34 @@ pub(crate) struct Redis {
 impl Redis {
     pub(crate) async fn connect(url: &str, config: &Config) -> Result<Self> {
         let routes = Routes::discover(Url::parse(url)?).await?;
-        Ok(Self { routes, scripts: Scripts::new(config) })
+        let redis = Self { routes, scripts: Scripts::new(config) };
+        redis.check_server(config).await?;
+        Ok(redis)
+    }
+
+    /// Runs a script that needs what ours need, since not every host lets a client ask its version.
+    async fn check_server(&self, config: &Config) -> Result<()> {
+        let node = self.routes.owner(&[]);
+        let connection = node.connection(Lane::Main).await.map_err(Error::Unavailable)?;
+        let mut probe = redis::cmd("EVAL");
+        probe.arg("#!lua flags=no-writes,allow-stale\nreturn 1").arg(0);
+        let answer = timeout(config.deadline, connection.send(&probe)).await;
+        let address = &node.address;
+        match answer.map_err(|_| Error::NO_ANSWER)? {
+            Ok(Value::ServerError(refusal)) if matches!(refusal.code(), "ERR" | "NOPERM") => {
+                Err(Error::Config(format!(
+                    "{address} refused a script ({}): the store needs Redis 7 or later, or Valkey, \
+                     and a user who may run EVAL",
+                    refusal.code()
+                )))
+            }
+            Ok(_) => Ok(()),
+            Err(error) => Err(Error::Unavailable(format!("lost {address}: {error}").into())),
+        }
+    }
+
+    fn key(&self, id: &SessionId) -> Vec<u8> {
+        [self.routes.url().prefix.as_bytes(), id.as_bytes()].concat()
     }
 
     async fn send(
@@ -47,7 +76,7 @@ impl Redis {
         arguments: &[&[u8]],
         call: Call<'_>,
     ) -> Result<Reply> {
-        let key = &[self.routes.url().prefix.as_bytes(), id.as_bytes()].concat();
+        let key = &self.key(id);
         // In a cluster, a connection for each thread and shard would be too many.
         let lane =
             if lane == Lane::Main && !self.routes.is_sharded() { Lane::nearest() } else { lane };
@@ -81,7 +110,7 @@ impl Backend for Redis {
     }
 
     async fn load(&self, id: &SessionId, max_bytes: usize, call: Call<'_>) -> Result<Found> {
-        let codec = &call.config.codec;
+        let codec = call.codec();
         let too_large = codec.limits().encoded_bytes + METADATA_BYTES + 1;
         let terms = (max_bytes.min(too_large.max(LARGE)), call.config.touch_interval.as_millis());
         let unusual = (terms != (LARGE, self.scripts.touch_interval))
@@ -96,11 +125,7 @@ impl Backend for Redis {
         };
         match value {
             Value::Nil => Ok(Found::Nothing),
-            Value::BulkString(tombstone) if tombstone.is_empty() => Ok(Found::Nothing),
-            Value::BulkString(bytes) => {
-                let record = Record::from_bytes(bytes.into(), codec)?;
-                Ok(Found::Session(Loaded { record, touched, lease: Lease::default() }))
-            }
+            Value::BulkString(bytes) => flat::read(bytes.into(), touched, codec),
             Value::Int(bytes) if bytes as usize >= too_large => Err(over_the_limit(call)),
             Value::Int(bytes) => Ok(Found::Large(bytes as usize)),
             _ => Err(Error::Unavailable("the load script gave an unknown answer".into())),
@@ -108,7 +133,7 @@ impl Backend for Redis {
     }
 
     async fn patch(&self, id: &SessionId, update: Update<'_>, call: Call<'_>) -> Result<bool> {
-        let max_bytes = call.config.codec.limits().encoded_bytes;
+        let max_bytes = call.codec().limits().encoded_bytes;
         let limit = max_bytes.to_string();
         let expiry = update.creation.map(|new| (new.to_bytes(), time_to_live(new, call)));
         let patch = update.patch.as_bytes();
@@ -127,17 +152,18 @@ impl Backend for Redis {
         }
     }
 
-    async fn delete(
-        &self,
-        id: &SessionId,
-        only_if: Option<&Loaded>,
-        call: Call<'_>,
-    ) -> Result<bool> {
-        let tombstone = call.tombstone.map(millis).unwrap_or_default();
-        let required = only_if.map(|loaded| sha1_hex(&loaded.record.to_vec())).unwrap_or_default();
+    async fn delete(&self, id: &SessionId, ending: Ending<'_>, call: Call<'_>) -> Result<bool> {
+        let required = match ending {
+            Ending::Move { original, .. } => sha1_hex(&original.record.to_vec()),
+            _ => String::new(),
+        };
+        let (tombstone, life) = (flat::tombstone(ending), millis(Ending::TOMBSTONE_LIFE));
+        let arguments: &[&[u8]] = match &tombstone {
+            Some(tombstone) => &[tombstone, life.as_bytes(), required.as_bytes()],
+            None => &[],
+        };
         let how = (Verb::Script(&self.scripts.delete), Effect::Write, Lane::Logout);
-        let Reply { value, node, connection } =
-            self.send(how, id, &[tombstone.as_bytes(), required.as_bytes()], call).await?;
+        let Reply { value, node, connection } = self.send(how, id, arguments, call).await?;
         if value != Value::Int(1) {
             return Ok(false);
         }
@@ -148,6 +174,10 @@ impl Backend for Redis {
             tracing::warn!(%address, %error, "no replica confirmed a logout; a failover could undo it");
         }
         Ok(true)
+    }
+
+    fn shard(&self, id: &SessionId) -> Option<Shard> {
+        self.routes.is_sharded().then(|| self.routes.shard(&self.key(id)))
     }
 }
 
@@ -168,7 +198,7 @@ fn lane_for(bytes: usize) -> Lane {
 /// In milliseconds, or empty for never. It is relative, so the two clocks need not agree.
 fn time_to_live(creation: Creation, call: Call<'_>) -> String {
     let now = SystemTime::now();
-    let expiry = call.config.expiry(creation, now);
+    let expiry = call.expiry(creation, now);
     expiry.map(|end| millis(end.duration_since(now).unwrap_or_default())).unwrap_or_default()
 }
 
@@ -178,6 +208,6 @@ fn millis(duration: Duration) -> String {
 }
 
 fn over_the_limit(call: Call<'_>) -> Error {
-    let maximum = call.config.codec.limits().encoded_bytes;
+    let maximum = call.codec().limits().encoded_bytes;
     Error::Codec(ErrorKind::LimitExceeded { limit: Limit::EncodedBytes, maximum }.into())
 }

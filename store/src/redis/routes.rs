@@ -1,6 +1,7 @@
 //! Which server has a key: the only one, the primary that the sentinels name, or a slot's owner.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use tokio::time::{sleep, timeout};
 use super::connection::Dialer;
 use super::node::{Lane, Node};
 use super::url::{Address, Url};
+use crate::backend::Shard;
 use crate::error::{Cause, Error, Result};
 use crate::flow::lock;
 
@@ -41,11 +43,26 @@ pub(super) struct Routes {
 
 #[derive(Default)]
 struct Table {
-    /// Each range's first slot and primary, in order.
-    ranges: Vec<(u16, Arc<Node>)>,
+    /// In the order of their slots.
+    ranges: Vec<Range>,
     nodes: HashMap<Address, Arc<Node>>,
     /// One plain server, about which there is nothing to learn.
     is_fixed: bool,
+}
+
+struct Range {
+    first_slot: u16,
+    primary: Arc<Node>,
+    /// Numbered by the primary's lowest slot, which a failover does not change.
+    shard: Shard,
+}
+
+impl Table {
+    fn range(&self, key: &[u8]) -> &Range {
+        let slot = if self.ranges.len() > 1 { slot(key) } else { 0 };
+        let after = self.ranges.partition_point(|range| range.first_slot <= slot);
+        &self.ranges[after.saturating_sub(1)]
+    }
 }
 
 impl Routes {
@@ -62,7 +79,6 @@ impl Routes {
         let routes = Arc::new(Self { url, dialer, seeds, table: table.into(), refreshing });
         routes.refresh(&mut 0).await.map_err(Error::Unavailable)?;
         if routes.url.sentinel.is_some() {
-            routes.owner(&[]).connection(Lane::Main).await.map_err(Error::Unavailable)?;
             tokio::spawn(poll_sentinels(Arc::downgrade(&routes)));
         }
         Ok(routes)
@@ -78,10 +94,11 @@ impl Routes {
 
     /// The best guess. A cluster node redirects a wrong one.
     pub(super) fn owner(&self, key: &[u8]) -> Arc<Node> {
-        let table = lock(&self.table);
-        let slot = if table.ranges.len() > 1 { slot(key) } else { 0 };
-        let after = table.ranges.partition_point(|&(first, _)| first <= slot);
-        Arc::clone(&table.ranges[after.saturating_sub(1)].1)
+        Arc::clone(&lock(&self.table).range(key).primary)
+    }
+
+    pub(super) fn shard(&self, key: &[u8]) -> Shard {
+        lock(&self.table).range(key).shard
     }
 
     pub(super) fn node(&self, address: Address) -> Arc<Node> {
@@ -158,11 +175,16 @@ impl Routes {
 
     fn adopt(&self, mut owners: Vec<Owner>) {
         owners.sort_by_key(|&(first, _)| first);
+        let numbers: HashMap<_, _> = owners.iter().rev().map(|(first, at)| (at, *first)).collect();
+        let of = NonZeroU32::new(numbers.len() as u32).unwrap_or(NonZeroU32::MIN);
         let mut table = lock(&self.table);
-        let ranges: Vec<_> =
-            owners.into_iter().map(|(first, at)| (first, self.node_in(&mut table, at))).collect();
-        table.nodes = ranges.iter().map(|(_, it)| (it.address.clone(), Arc::clone(it))).collect();
-        table.ranges = ranges;
+        let range = |(first_slot, address): &Owner| Range {
+            first_slot: *first_slot,
+            primary: self.node_in(&mut table, address.clone()),
+            shard: Shard { number: numbers[address], of },
+        };
+        table.ranges = owners.iter().map(range).collect();
+        table.nodes.retain(|address, _| numbers.contains_key(address));
     }
 
     fn node_in(&self, table: &mut Table, address: Address) -> Arc<Node> {

@@ -1,6 +1,7 @@
 //! The Lua scripts. Each touches one key.
 
 use crate::config::Config;
+use crate::flat::TOMBSTONE;
 use crate::flow::LARGE;
 
 pub(super) struct Script {
@@ -31,10 +32,11 @@ impl Scripts {
              local USUAL_IDLE, USUAL_IDLE_BYTES = {idle}, '{idle_bytes}'"
         );
         let patch = format!("local MAX_BYTES = {max_bytes}");
+        let tombstone = format!("local TOMBSTONE = '{}'", lua_escapes(&TOMBSTONE));
         Self {
             load: Script::new(&[EVEN_WHEN_FULL, &load, include_str!("lua/load.lua")]),
-            patch: Script::new(&[STRICT, &patch, include_str!("lua/patch.lua")]),
-            delete: Script::new(&[EVEN_WHEN_FULL, include_str!("lua/delete.lua")]),
+            patch: Script::new(&[STRICT, &tombstone, &patch, include_str!("lua/patch.lua")]),
+            delete: Script::new(&[EVEN_WHEN_FULL, &tombstone, include_str!("lua/delete.lua")]),
             touch_interval,
             max_bytes,
         }
@@ -54,8 +56,11 @@ fn usual_timeout(config: &Config) -> Option<(u128, String)> {
     const FLAGS_AND_TIME: usize = 6;
     let creation = config.new_creation().ok()?.with_lifetime(None).ok()?;
     let bytes = creation.to_bytes();
-    let escapes = bytes[FLAGS_AND_TIME..].iter().map(|byte| format!("\\{byte}"));
-    Some((creation.idle_timeout()?.as_millis(), escapes.collect()))
+    Some((creation.idle_timeout()?.as_millis(), lua_escapes(&bytes[FLAGS_AND_TIME..])))
+}
+
+fn lua_escapes(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("\\{byte}")).collect()
 }
 
 pub(super) fn sha1_hex(bytes: &[u8]) -> String {

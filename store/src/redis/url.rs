@@ -22,6 +22,7 @@ pub(super) struct Url {
     pub(super) hosts: Vec<Address>,
     pub(super) login: RedisConnectionInfo,
     pub(super) sentinel: Option<Sentinel>,
+    #[cfg_attr(not(feature = "redis-tls"), allow(dead_code))]
     pub(super) tls: Option<TlsFiles>,
     pub(super) prefix: String,
 }

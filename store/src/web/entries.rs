@@ -1,9 +1,8 @@
 //! Between stored attributes and the map of JSON values that a framework keeps.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use sesspack::{Attributes, Category};
 
 /// Starts the names that an adapter keeps for itself. An application's name that starts with it
@@ -11,31 +10,17 @@ use sesspack::{Attributes, Category};
 const RESERVED: char = '\0';
 
 /// A framework's map of a session.
-pub(super) trait Entries: Default {
-    fn add(&mut self, name: String, value: Value);
+///
+/// Neither framework says that a handler emptied the map before it filled it again. So each map is
+/// handed out with a mark that handlers cannot see, and that emptying it removes.
+pub(super) trait Entries {
+    /// An empty map with room for `count` entries, which is marked once they have been added.
+    fn marked(count: usize) -> Self;
+    fn add(&mut self, name: Cow<'_, str>, value: Value);
     fn contains(&self, name: &str) -> bool;
+    /// The application's entries.
     fn pairs(&self) -> impl Iterator<Item = (&String, &Value)>;
 }
-
-macro_rules! impl_entries {
-    ($($map:ty),*) => {$(
-        impl Entries for $map {
-            fn add(&mut self, name: String, value: Value) {
-                self.insert(name, value);
-            }
-
-            fn contains(&self, name: &str) -> bool {
-                self.contains_key(name)
-            }
-
-            fn pairs(&self) -> impl Iterator<Item = (&String, &Value)> {
-                self.iter()
-            }
-        }
-    )*};
-}
-
-impl_entries!(HashMap<String, Value>, Map<String, Value>);
 
 /// The name under which an application's attribute is stored.
 pub(super) fn stored_name(name: &str) -> Cow<'_, str> {
@@ -43,23 +28,27 @@ pub(super) fn stored_name(name: &str) -> Cow<'_, str> {
 }
 
 /// The inverse of [`stored_name`]. `None` for an adapter's own attribute.
-fn application_name(stored: Cow<'_, str>) -> Option<String> {
+fn application_name(stored: Cow<'_, str>) -> Option<Cow<'_, str>> {
     match stored.strip_prefix(RESERVED) {
-        None => Some(stored.into_owned()),
-        Some(rest) => rest.starts_with(RESERVED).then(|| rest.to_owned()),
+        None => Some(stored),
+        Some(rest) => rest.starts_with(RESERVED).then(|| rest.to_owned().into()),
     }
 }
 
 /// The names of the application's attributes.
 #[cfg(feature = "tower-sessions")]
 pub(super) fn names(attributes: &Attributes) -> Vec<String> {
-    attributes.iter().filter_map(|entry| application_name(entry.name())).collect()
+    attributes
+        .iter()
+        .filter_map(|entry| application_name(entry.name()))
+        .map(Cow::into_owned)
+        .collect()
 }
 
 /// Decodes the application's attributes. One that JSON cannot hold was written through the store
 /// itself, not the framework: it stays stored, and out of the map.
 pub(super) fn decode<E: Entries>(attributes: &Attributes) -> sesspack::Result<E> {
-    let mut entries = E::default();
+    let mut entries = E::marked(attributes.len());
     for entry in attributes.iter() {
         let Some(name) = application_name(entry.name()) else { continue };
         match entry.value() {

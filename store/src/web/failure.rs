@@ -1,5 +1,6 @@
 //! Why a request's session could not be read or written, and the status that tells the client.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use crate::Error;
@@ -14,18 +15,20 @@ pub(super) enum Failure {
 }
 
 impl Failure {
-    /// Logs the failure and gives the HTTP status to answer with.
-    pub(super) fn report(&self) -> u16 {
+    /// Logs the failure, and gives the status to answer with, in either framework's type.
+    pub(super) fn report<Status: TryFrom<u16, Error: Debug>>(&self) -> Status {
         let status = match self {
             Self::Store(error) => match **error {
-                Error::Conflict => return 409,
+                Error::Conflict | Error::Superseded => 409,
                 Error::Busy(_) | Error::Unavailable(_) | Error::OutcomeUnknown(_) => 503,
                 _ => 500,
             },
             Self::Previous(_) => 503,
         };
-        tracing::error!(error = %self, status, "the request's session failed");
-        status
+        if status >= 500 {
+            tracing::error!(error = %self, status, "the request's session failed");
+        }
+        status.try_into().expect("each of these is a status")
     }
 }
 

@@ -9,10 +9,9 @@ const LONGEST: Duration = Duration::from_hours(24 * 365 * 100);
 
 /// The idle timeout that the application set on the store, or else the `framework`'s own.
 pub(super) fn default_timeout(config: &Config, framework: time::Duration) -> time::Duration {
-    if !config.sets_idle_timeout && config.idle_timeout == Config::new().idle_timeout {
-        return framework;
-    }
-    time::Duration::ZERO + config.idle_timeout.map_or(LONGEST, |timeout| timeout.min(LONGEST))
+    config.idle_timeout.map_or(framework, |chosen| {
+        time::Duration::ZERO + chosen.map_or(LONGEST, |timeout| timeout.min(LONGEST))
+    })
 }
 
 /// When a session ends.

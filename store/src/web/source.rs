@@ -5,13 +5,12 @@ use std::time::{Duration, Instant};
 use sesspack::SessionId;
 
 use super::failure::Failure;
+use crate::backend::Ending;
 use crate::{Session, Store};
 
-/// A session read from the previous store must be copied within this time.
+/// A session read from the previous store must be copied within this time, so that the copy ends
+/// before the tombstone of any logout that overtook it.
 const MOVE_DEADLINE: Duration = Duration::from_secs(60);
-
-/// How long an ended id stays barred: longer than any copy that was under way can take.
-const TOMBSTONE_LIFE: Duration = Duration::from_secs(300);
 
 /// A framework's own store, which sessions are moving out of.
 pub(super) trait Previous {
@@ -30,7 +29,6 @@ pub(super) struct Source<P> {
 
 impl<P: Previous> Source<P> {
     pub(super) fn new(store: Store, previous: Option<P>) -> Self {
-        let store = if previous.is_some() { store.with_tombstones(TOMBSTONE_LIFE) } else { store };
         Self { store, previous }
     }
 
@@ -75,8 +73,16 @@ impl<P: Previous> Source<P> {
     }
 
     /// Ends a session in both stores. A fault in one does not spare the other's copy.
-    pub(super) async fn delete(&self, id: &SessionId) -> Result<(), Failure> {
-        let deleted = self.store.delete(id).await;
+    pub(super) async fn delete(
+        &self,
+        id: &SessionId,
+        loaded: Option<&Session>,
+    ) -> Result<(), Failure> {
+        let ending = if self.previous.is_some() { Ending::Bar } else { Ending::Erase };
+        let deleted = match loaded {
+            Some(session) => session.log_out(ending).await,
+            None => self.store.end(id.clone(), ending).await,
+        };
         self.forget_previous(id).await?;
         deleted?;
         Ok(())

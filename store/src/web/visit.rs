@@ -33,6 +33,8 @@ pub(super) struct Visit<P> {
     source: Source<P>,
     preconditions: Preconditions,
     session: Option<Session>,
+    /// The session that a second load no longer found. A logout must still follow it to a new id.
+    vanished: Option<Box<Session>>,
     /// When the store last showed that the session lives.
     seen_alive: Option<Instant>,
     rotation_due: bool,
@@ -52,6 +54,7 @@ impl<P: Previous> Visit<P> {
             source,
             preconditions,
             session: None,
+            vanished: None,
             seen_alive: None,
             rotation_due: false,
             written: false,
@@ -72,7 +75,10 @@ impl<P: Previous> Visit<P> {
     }
 
     pub(super) async fn load(&mut self, id: &SessionId) -> Result<(), Failure> {
-        self.session = self.source.load(id).await?;
+        match self.source.load(id).await? {
+            None => self.vanished = self.session.take().map(Box::new).or(self.vanished.take()),
+            found => self.session = found,
+        }
         self.seen_alive = Some(Instant::now());
         Ok(())
     }
@@ -92,9 +98,14 @@ impl<P: Previous> Visit<P> {
         Ok(None)
     }
 
-    /// Has the next commit move the session to a new id, in one step with the changes.
-    pub(super) fn rotate(&mut self) {
+    /// Has the next commit move the session to a new id, in one step with the changes. If the request
+    /// `has_cleared` the session, the new id gets only what is staged from now on.
+    pub(super) fn rotate(&mut self, has_cleared: bool) -> Result<(), Failure> {
         self.rotation_due = true;
+        match &mut self.session {
+            Some(session) if has_cleared => Ok(session.start_over()?),
+            _ => Ok(()),
+        }
     }
 
     /// Notes what the request changed, in a new session if it has none. Nothing is sent yet.
@@ -114,7 +125,7 @@ impl<P: Previous> Visit<P> {
         ids: IdFormat,
     ) -> Result<(), Failure> {
         if lifespan.is_over() {
-            return self.log_out(self.id().cloned()).await;
+            return Box::pin(self.log_out(None)).await;
         }
         let required = self.preconditions.take();
         let outcome = match self.session.as_mut().filter(|_| !self.gone) {
@@ -156,10 +167,13 @@ impl<P: Previous> Visit<P> {
         Ok(())
     }
 
-    /// Ends the session stored under `id`. Whatever is staged later starts a new one.
-    pub(super) async fn log_out(&mut self, id: Option<SessionId>) -> Result<(), Failure> {
-        if let Some(id) = id {
-            self.source.delete(&id).await?;
+    /// Ends the loaded session, or else the one under `fallback`. Whatever is staged later starts a
+    /// new one.
+    pub(super) async fn log_out(&mut self, fallback: Option<&SessionId>) -> Result<(), Failure> {
+        let stored = self.session().filter(|session| session.id().is_some());
+        let loaded = stored.or(self.vanished.as_deref());
+        if let Some(id) = loaded.and_then(Session::id).or(fallback) {
+            self.source.delete(id, loaded).await?;
         }
         self.session = None;
         self.logged_out = true;

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use sesspack::SessionId;
-use sesspack_store::{Error, Outcome, Store, conformance};
+use sesspack_store::{Config, Error, Outcome, Store, conformance};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
-use crate::support::server::{Admin, Server, free_port};
-use crate::support::{connect, create, eventually, set_count};
+use crate::support::server::{Admin, Server, free_port, key};
+use crate::support::{connect, create, create_id, eventually, open, set_count};
 
 const STORES: usize = 100;
 const SLOTS: usize = 16384;
@@ -242,6 +242,30 @@ async fn fail_over(shard: &mut Shard) {
     sleep(Duration::from_secs(1)).await;
 }
 
+/// Piles more loads on a shard that answers none than the whole store may have in flight.
+async fn a_stuck_shard_holds_up_no_other(shards: &[Shard]) {
+    let url = shards[0].primary.server.url();
+    let config = Config::new().with_deadline(Duration::from_mins(1));
+    let store = Store::connect(&url, config).await.unwrap();
+    let id_on = async |shard: &Shard| loop {
+        let id = create_id(&store, 0).await;
+        if shard.primary.admin.query::<()>(redis::cmd("EXISTS").arg(key(&id))).await.is_ok() {
+            break id;
+        }
+    };
+    let (stuck, healthy) = (id_on(&shards[1]).await, id_on(&shards[2]).await);
+    shards[1].primary.admin.run::<()>("CLIENT PAUSE 120000 WRITE").await;
+    let load = async |(store, id): (Store, SessionId)| store.load(&id).await.unwrap().is_some();
+    let mut waiting: JoinSet<_> =
+        vec![(store.clone(), stuck); 3000].into_iter().map(load).collect();
+    eventually("they have all begun", async || store.stats().loads == 3000).await;
+
+    assert_eq!(set_count(&mut open(&store, &healthy).await, 1).await.unwrap(), Outcome::Updated);
+    assert!(waiting.try_join_next().is_none());
+    shards[1].primary.admin.run::<()>("CLIENT UNPAUSE").await;
+    assert_eq!(waiting.join_all().await, [true; 3000]);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Redis"]
 async fn a_hundred_stores_lose_nothing_while_the_cluster_changes() {
@@ -252,6 +276,7 @@ async fn reshape_and_break() {
     let mut shards = start_cluster().await;
     let url = shards[0].primary.server.url();
     conformance::run(&connect(&url).await).await;
+    a_stuck_shard_holds_up_no_other(&shards).await;
     let mut stores = Vec::new();
     for _ in 0..STORES {
         stores.push(connect(&url).await);

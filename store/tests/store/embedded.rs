@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use sesspack::SessionId;
+use sesspack::{IdFormat, SessionId};
+use sesspack_store::backend::{Ending, Memory};
 use sesspack_store::{Config, Error, Outcome, Store};
 
-use crate::support::{connect, create, create_id, open, padding};
+use crate::support::{connect, create, create_id, open, padding, set_count};
 
 /// Three of these fit in the store, and four do not.
 const THIRD: usize = 10_000;
@@ -37,8 +38,10 @@ async fn the_least_recently_used_session_goes_first() {
 async fn an_expired_session_goes_before_a_live_one() {
     let store = small_store().await;
     let (a, b) = (create_id(&store, THIRD).await, create_id(&store, THIRD).await);
-    let brief = Config::new().with_idle_timeout(Some(Duration::from_secs(1)));
-    create_id(&store.with_config(brief), THIRD).await;
+    let mut brief = create(&store, THIRD).await.unwrap();
+    brief.set_idle_timeout(Some(Duration::from_secs(1))).unwrap();
+    brief.commit().await.unwrap();
+    drop(brief);
     tokio::time::sleep(Duration::from_millis(1200)).await;
     create_id(&store, THIRD).await;
     assert_eq!(live(&store, [&a, &b]).await, [true, true]);
@@ -126,10 +129,50 @@ async fn bad_settings_are_refused_and_not_quoted() {
         let error = Store::connect(url, Config::new()).await.unwrap_err();
         assert!(matches!(&error, Error::Config(text) if !text.contains("hunter2")), "{url}");
     }
-    let endless = Config::new().with_idle_timeout(Some(Duration::MAX));
-    for config in [endless, Config::new().with_deadline(Duration::ZERO)] {
-        assert!(matches!(Store::connect("memory", config).await, Err(Error::Config(_))));
+    for config in [
+        Config::new().with_idle_timeout(Some(Duration::MAX)),
+        Config::new().with_idle_timeout(Some(Duration::ZERO)),
+        Config::new().with_lifetime(Some(Duration::ZERO)),
+        Config::new().with_deadline(Duration::ZERO),
+        Config::new().with_deadline(Duration::MAX),
+        Config::new().with_bytes_in_flight(0),
+        Config::new().with_id_format(IdFormat::UNDERTOW.with_characters(4).unwrap()),
+    ] {
+        for opened in [
+            Store::connect("memory", config.clone()).await,
+            Store::new(Memory::default(), config.clone()),
+            Store::memory(config.clone()),
+        ] {
+            assert!(matches!(opened, Err(Error::Config(_))), "{config:?}");
+        }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_that_outlasts_a_tombstone_is_not_told_that_its_session_ended() {
+    let store = connect("memory").await;
+    let (mut slow, mut unharmed) =
+        (create(&store, 0).await.unwrap(), create(&store, 0).await.unwrap());
+    assert!(store.delete(slow.id().unwrap()).await.unwrap());
+    assert_eq!(set_count(&mut slow, 1).await.unwrap(), Outcome::Gone);
+    tokio::time::sleep(Ending::TOMBSTONE_LIFE).await;
+    assert!(matches!(slow.commit().await, Err(Error::Superseded)));
+    assert!(matches!(slow.delete().await, Err(Error::Superseded)));
+    assert!(unharmed.delete().await.unwrap());
+}
+
+#[tokio::test]
+async fn a_tombstone_that_a_request_needs_is_not_evicted() {
+    let store = small_store().await;
+    let mut logout = create(&store, 0).await.unwrap();
+    let mut login = open(&store, logout.id().unwrap()).await;
+    login.rotate().unwrap();
+    login.commit().await.unwrap();
+    for _ in 0..10 {
+        create_id(&store, THIRD).await;
+    }
+    assert!(logout.delete().await.unwrap());
+    assert_eq!(live(&store, [login.id().unwrap()]).await, [false]);
 }
 
 #[tokio::test]
@@ -141,7 +184,7 @@ async fn a_type_that_misreads_a_sound_value_does_not_end_the_session() {
             Ok(Self)
         }
     }
-    let store = Store::memory(Config::new());
+    let store = Store::memory(Config::new()).unwrap();
     let mut session = store.new_session().unwrap();
     session.insert("user", &7).unwrap();
     session.commit().await.unwrap();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sesspack::SessionId;
 use sesspack_store::backend::{
-    Backend, Call, Found, Lease, Loaded, Memory, Record, Update, async_trait,
+    Backend, Call, Ending, Found, Lease, Memory, Record, Update, async_trait,
 };
 use sesspack_store::{Config, Error, Outcome, Result, Store};
 use tokio::task::JoinHandle;
@@ -41,8 +41,8 @@ impl Backend for Slow {
         self.0.patch(id, update, call).await
     }
 
-    async fn delete(&self, id: &SessionId, was: Option<&Loaded>, call: Call<'_>) -> Result<bool> {
-        self.0.delete(id, was, call).await
+    async fn delete(&self, id: &SessionId, how: Ending<'_>, call: Call<'_>) -> Result<bool> {
+        self.0.delete(id, how, call).await
     }
 }
 
@@ -51,7 +51,7 @@ struct Rig(Store, Delays);
 impl Rig {
     fn new(config: Config) -> Self {
         let delays = Delays::default();
-        Self(Store::new(Slow(Memory::default(), Arc::clone(&delays)), config), delays)
+        Self(Store::new(Slow(Memory::default(), Arc::clone(&delays)), config).unwrap(), delays)
     }
 
     /// Starts a write of `count` 1 and about `bytes` to a new session, which will take `delay`.
@@ -98,10 +98,10 @@ async fn a_stuck_write_holds_up_only_its_session_and_ends_at_the_deadline() {
 
 #[tokio::test(start_paused = true)]
 async fn large_sessions_queue_for_slots_and_small_ones_pass_them() {
-    let rig = Rig::new(Config::new().with_large_slots(2).with_bytes_in_flight(1 << 20));
+    let rig = Rig::new(Config::new().with_bytes_in_flight(2 << 20));
     let start = Instant::now();
     let mut large = Vec::new();
-    for _ in 0..6 {
+    for _ in 0..12 {
         large.push(rig.begin(200_000, 3 * SECOND).await.1);
     }
     rig.begin(60_000, Duration::ZERO).await.1.await.unwrap().unwrap();
@@ -115,7 +115,7 @@ async fn large_sessions_queue_for_slots_and_small_ones_pass_them() {
             Err(_) => "unknown",
         });
     }
-    assert_eq!(outcomes, ["written", "written", "unknown", "unknown", "busy", "busy"]);
+    assert_eq!(outcomes, [["written"; 4], ["unknown"; 4], ["busy"; 4]].concat());
 }
 
 #[tokio::test(start_paused = true)]

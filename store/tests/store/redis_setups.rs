@@ -5,7 +5,7 @@ use std::time::Duration;
 use sesspack_store::{Config, Error, Outcome, Store};
 
 use crate::support::server::{Admin, Server, free_port};
-use crate::support::{connect, count, create, create_id, eventually, open, set_count};
+use crate::support::{connect, count, create, create_id, env, eventually, open, set_count};
 
 async fn works(url: &str) {
     let store = connect(url).await;
@@ -42,6 +42,17 @@ async fn passwords_users_databases_and_prefixes() {
     works(&format!("redis://app:hunter3@{host}/2?prefix=app:")).await;
     is_refused(&format!("redis://:hunter4@{host}")).await;
     is_refused(&format!("redis://{host}")).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Redis 6 and Redis"]
+async fn a_server_that_cannot_run_the_scripts_is_refused_at_connect() {
+    let old = Server::launch_program(&env("SESSPACK_REDIS_6_SERVER"), free_port(), "", &[]).await;
+    let scriptless = Server::start("user default on nopass ~* +@all -@scripting").await;
+    for server in [old, scriptless] {
+        let error = Store::connect(&server.url(), Config::new()).await.unwrap_err();
+        assert!(matches!(&error, Error::Config(it) if it.contains("Redis 7 or later")), "{error}");
+    }
 }
 
 #[tokio::test]
@@ -91,8 +102,8 @@ async fn tls_checks_the_server_and_shows_a_client_certificate() {
 async fn an_outage_is_an_error_and_the_store_recovers_by_itself() {
     let mut server = Server::start("").await;
     let config = Config::new().with_deadline(Duration::from_secs(1));
-    let impatient = connect(&server.url()).await.with_config(config);
-    let store = impatient.with_config(Config::new());
+    let impatient = Store::connect(&server.url(), config).await.unwrap();
+    let store = connect(&server.url()).await;
     let id = create_id(&store, 0).await;
     server.kill();
     assert!(matches!(impatient.load(&id).await, Err(Error::Unavailable(_))));
@@ -176,8 +187,7 @@ async fn sentinel_failovers_are_followed() {
         stopped.port, sentinel.port
     );
     is_refused(&url.replace("main", "other")).await;
-    let store =
-        connect(&url).await.with_config(Config::new().with_deadline(Duration::from_mins(1)));
+    let store = connect(&url).await;
     let id = create_id(&store, 0).await;
     assert!(store.delete(&create_id(&store, 0).await).await.unwrap());
 
@@ -201,6 +211,5 @@ async fn sentinel_failovers_are_followed() {
     sentinel.kill();
     assert_eq!(count(&store, &id).await, Some(1));
     second.kill();
-    let impatient = store.with_config(Config::new().with_deadline(Duration::from_secs(1)));
-    assert!(impatient.load(&id).await.is_err(), "the old primary is never used again");
+    assert!(store.load(&id).await.is_err(), "the old primary is never used again");
 }

@@ -15,7 +15,7 @@ use sesspack_store::{Config, Store};
 use crate::servers::{serve_actix, store};
 use crate::visitor::{Visitor, assert_no_cookie, max_age, pause};
 
-on_every_back_end!(session_methods, ttl_policies);
+on_every_back_end!(session_methods, renew_carries_over_unless_cleared, ttl_policies);
 
 /// The examples' routes, and `POST /{action}` for the rest of `Session`.
 pub fn routes() -> Scope {
@@ -38,6 +38,15 @@ async fn act(session: Session, action: Path<String>) -> HttpResponse {
         "status" => return HttpResponse::Ok().body(format!("{:?}", session.status())),
         "rotate" => session.renew(),
         "clear" => session.clear(),
+        "log-in" | "start-over" => {
+            pause(1500).await;
+            if *action == "start-over" {
+                session.clear();
+            }
+            session.renew();
+            // The very value that was loaded, so that no comparison can show the `clear`.
+            session.insert("user", "ada").unwrap();
+        }
         "count" => session.update_or("count", 1, |count| count + 1).unwrap(),
         "same" => session.insert("user", "ada").unwrap(),
         "spawn" => actix_web::rt::spawn(async move { session.insert("spawned", true).unwrap() })
@@ -76,6 +85,21 @@ async fn session_methods(url: String) {
     assert_eq!(same_id.session().await, json!({"a": 1}));
 }
 
+async fn renew_carries_over_unless_cleared(url: String) {
+    let server = serve(&store(&url).await, |builder| builder);
+    let after = async |route| {
+        let (mut old, mut new) = (Visitor::logged_in(server).await, Visitor::new(server));
+        let reply = old.clone().overlap(route, "", old.put("b", "2")).await;
+        new.cookie = reply.cookie().unwrap().to_owned();
+        assert_eq!(old.session().await, json!({}));
+        new.session().await
+    };
+    assert_eq!(
+        tokio::join!(after("POST /log-in"), after("POST /start-over")),
+        (json!({"user": "ada", "b": 2}), json!({"user": "ada"}))
+    );
+}
+
 async fn ttl_policies(url: String) {
     let store = store(&url).await;
     let sliding = serve(&store, |builder| builder.session_ttl(Duration::seconds(2)));
@@ -101,7 +125,8 @@ async fn ttl_policies(url: String) {
 
 #[tokio::test]
 async fn the_default_cookie_is_safe_and_sent_only_with_a_session() {
-    let mut visitor = Visitor::new(serve(&Store::memory(Config::new()), |builder| builder));
+    let mut visitor =
+        Visitor::new(serve(&Store::memory(Config::new()).unwrap(), |builder| builder));
     assert_no_cookie(&visitor.call("GET /session").await);
     let reply = visitor.put("a", "1").await;
     assert_eq!(
@@ -112,7 +137,7 @@ async fn the_default_cookie_is_safe_and_sent_only_with_a_session() {
 
 #[tokio::test]
 async fn cookie_settings_reach_a_signed_cookie() {
-    let server = serve(&Store::memory(Config::new()), |builder| {
+    let server = serve(&Store::memory(Config::new()).unwrap(), |builder| {
         let builder = builder
             .cookie_name("s".into())
             .cookie_path("/p".into())

@@ -61,8 +61,10 @@ async fn common_cases(usual: &Pair, brief: &Pair) {
         nothing_undoes_a_logout(usual, "PUT /session/cart"),
         nothing_undoes_a_logout(usual, "POST /rotate"),
         a_rotation_keeps_an_overlapping_write(usual),
-        a_rotated_id_is_not_sent_again(usual, "PUT /session/cart"),
-        a_rotated_id_is_not_sent_again(brief, "GET /session"),
+        a_rotated_id_is_not_sent_again(usual, "PUT /session/cart", 409),
+        a_rotated_id_is_not_sent_again(usual, "POST /rotate", 409),
+        a_rotated_id_is_not_sent_again(brief, "GET /session", 200),
+        a_slow_logout_ends_a_rotated_session(usual),
         a_token_is_taken_once(usual),
         a_client_cannot_choose_its_id(usual),
         reads_keep_a_session_and_its_cookie_alive(brief),
@@ -110,16 +112,31 @@ async fn a_rotation_keeps_an_overlapping_write(pair: &Pair) {
     assert_eq!(old.session().await, json!({}));
 }
 
-async fn a_rotated_id_is_not_sent_again(pair: &Pair, route: &str) {
+async fn a_rotated_id_is_not_sent_again(pair: &Pair, route: &str, status: u16) {
     let (mut old, mut there) = pair.visitor().await;
     // Past the brief servers' touch interval, so that a read would renew the cookie.
     pause(1100).await;
-    assert_no_cookie(&old.overlap(route, "1", there.call("POST /rotate")).await);
+    let slow = old.overlap(route, "1", there.call("POST /rotate")).await;
+    assert_eq!(slow.status, status, "{route}");
+    assert_no_cookie(&slow);
     assert_eq!(there.session().await, json!({"user": "ada"}));
     let late = old.call("GET /session").await;
     assert_eq!(late.body, "{}");
     // A removal would hit the new cookie, which has the same name.
     assert_no_cookie(&late);
+}
+
+async fn a_slow_logout_ends_a_rotated_session(pair: &Pair) {
+    let (old, mut there) = pair.visitor().await;
+    let rotation = async {
+        there.call("POST /rotate").await;
+        // A request that starts after the rotation has no hold on the session.
+        old.clone().call("DELETE /session").await;
+        assert_eq!(there.session().await, json!({"user": "ada"}));
+    };
+    let logout = old.overlap("DELETE /session", "", rotation).await;
+    assert_eq!((logout.status, max_age(&logout)), (200, Some(0)));
+    assert_eq!(there.session().await, json!({}));
 }
 
 async fn a_token_is_taken_once(pair: &Pair) {

@@ -111,20 +111,22 @@ fn incompressible(bytes: usize) -> serde_json::Value {
     (0..bytes / 15).map(|_| SessionId::generate().unwrap().to_string()).collect()
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs Redis"]
-async fn a_logout_leaves_no_key() {
-    for example in EXAMPLES {
-        let mut rig = Rig::start(example).await;
-        let mut visitor = Visitor::logged_in(rig.example.address).await;
-        let slow = visitor.clone();
-        tokio::join!(
-            slow.overlap("GET /session", "", async {}),
-            slow.overlap("PUT /session/a", "1", async {}),
-            slow.overlap("POST /rotate", "", visitor.call("DELETE /session")),
-        );
-        assert_eq!(rig.keys().len(), 0, "{example}");
-    }
+fn a_logout_leaves_no_key() {
+    crate::timing::run(async || {
+        for example in EXAMPLES {
+            let mut rig = Rig::start(example).await;
+            let mut visitor = Visitor::logged_in(rig.example.address).await;
+            let slow = visitor.clone();
+            tokio::join!(
+                slow.overlap("GET /session", "", async {}),
+                slow.overlap("PUT /session/a", "1", async {}),
+                slow.overlap("POST /rotate", "", visitor.call("DELETE /session")),
+            );
+            assert_eq!(rig.keys().len(), 0, "{example}");
+        }
+    });
 }
 
 #[tokio::test]

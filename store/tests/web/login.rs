@@ -60,7 +60,7 @@ async fn change_password(auth: Auth, password: String) {
 }
 
 async fn slow_log_in(auth: Auth, password: String) {
-    pause(1200).await;
+    pause(1500).await;
     log_in(auth, password).await;
 }
 

@@ -7,21 +7,21 @@
 macro_rules! on_every_back_end {
     ($($case:ident),* $(,)?) => {$(
         mod $case {
-            #[tokio::test]
-            async fn memory() {
-                super::$case("memory".to_owned()).await;
+            #[test]
+            fn memory() {
+                crate::timing::run(async || super::$case("memory".to_owned()).await);
             }
 
-            #[tokio::test]
+            #[test]
             #[ignore = "needs Redis"]
-            async fn redis() {
-                super::$case(crate::servers::redis_url()).await;
+            fn redis() {
+                crate::timing::run(async || super::$case(crate::servers::redis_url()).await);
             }
 
-            #[tokio::test]
+            #[test]
             #[ignore = "needs MongoDB"]
-            async fn mongodb() {
-                super::$case(crate::servers::mongodb_url()).await;
+            fn mongodb() {
+                crate::timing::run(async || super::$case(crate::servers::mongodb_url()).await);
             }
         }
     )*};
@@ -36,6 +36,7 @@ mod http;
 mod login;
 mod migration;
 mod servers;
+mod timing;
 mod tower;
 mod tower_overlaps;
 mod visitor;

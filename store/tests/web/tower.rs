@@ -17,7 +17,12 @@ use tower_sessions::{Expiry, Session};
 use crate::servers::{serve_axum, store};
 use crate::visitor::{Visitor, assert_no_cookie, max_age, pause};
 
-on_every_back_end!(expiry_modes, flush_clear_and_rotation, spawned_tasks);
+on_every_back_end!(
+    expiry_modes,
+    flush_clear_and_rotation,
+    spawned_tasks,
+    load_shows_what_other_requests_wrote
+);
 
 pub const MONTH: Expiry = Expiry::OnInactivity(Duration::days(30));
 
@@ -58,7 +63,7 @@ async fn serve_routes(layer: SessionLayer) -> SocketAddr {
 }
 
 pub fn memory_layer() -> SessionLayer {
-    SessionLayer::new(Store::memory(Config::new()))
+    SessionLayer::new(Store::memory(Config::new()).unwrap())
 }
 
 impl Visitor {
@@ -203,15 +208,15 @@ async fn spawned_tasks(url: String) {
     assert_eq!(flushed.session().await, json!({}));
 }
 
-#[tokio::test]
-async fn load_shows_what_other_requests_wrote() {
+async fn load_shows_what_other_requests_wrote(url: String) {
     let reload = async |session: Session| {
         let before = session.get_value("a").await.unwrap();
-        pause(1200).await;
+        pause(1500).await;
         session.load().await.unwrap();
         Json((before, session.get_value("a").await.unwrap()))
     };
-    let visitor = Visitor::logged_in(serve(memory_layer(), reload).await).await;
+    let visitor =
+        Visitor::logged_in(serve(SessionLayer::new(store(&url).await), reload).await).await;
     assert_eq!(visitor.overlap("POST /", "", visitor.clone().put("a", "1")).await.body, "[null,1]");
 }
 
@@ -259,7 +264,7 @@ async fn signed_and_private_cookies_need_their_key() {
 
 #[tokio::test]
 async fn an_attribute_with_no_json_form_is_kept() {
-    let store = Store::memory(Config::new());
+    let store = Store::memory(Config::new()).unwrap();
     let mut session = store.new_session().unwrap();
     session.insert("wide", &u128::MAX).unwrap();
     session.commit().await.unwrap();

@@ -68,6 +68,75 @@ async fn a_slow_write_does_not_shorten_a_cookie_that_another_request_lengthened(
 }
 
 #[tokio::test]
+async fn a_flush_after_cycle_id_carries_nothing_over() {
+    let (mut visitor, gate) =
+        serve_gated(async |session: Session, gate: Extension<Arc<Barrier>>| {
+            session.cycle_id().await.unwrap();
+            let_another_request_in(&gate).await;
+            session.flush().await.unwrap();
+            // The very value that was loaded, so that no comparison can show the flush.
+            session.insert("user", "ada").await.unwrap();
+        })
+        .await;
+    let default = visitor.expiry().await;
+    visitor.set_expiry(MONTH).await;
+    let mut old = visitor.clone();
+    assert_eq!(gated(&mut visitor, &gate, old.put("b", "2")).await.status, 200);
+    assert_eq!((visitor.session().await, old.session().await), (json!({"user": "ada"}), json!({})));
+    assert_eq!(visitor.expiry().await, default);
+}
+
+#[tokio::test]
+async fn cycle_id_keeps_other_writes_even_if_it_replaces_every_attribute() {
+    let (mut visitor, gate) =
+        serve_gated(async |session: Session, gate: Extension<Arc<Barrier>>| {
+            session.cycle_id().await.unwrap();
+            let_another_request_in(&gate).await;
+            session.remove_value("user").await.unwrap();
+            session.insert("a", 1).await.unwrap();
+        })
+        .await;
+    let mut old = visitor.clone();
+    gated(&mut visitor, &gate, old.put("b", "2")).await;
+    assert_eq!(visitor.session().await, json!({"a": 1, "b": 2}));
+}
+
+#[tokio::test]
+async fn starting_over_neither_undoes_a_logout_nor_takes_a_token_twice() {
+    let start_over = async |session: Session,
+                            required: Extension<Preconditions>,
+                            gate: Extension<Arc<Barrier>>| {
+        session.cycle_id().await.unwrap();
+        required.require_unchanged("user");
+        let_another_request_in(&gate).await;
+        session.clear().await;
+        session.insert("a", 1).await.unwrap();
+    };
+    for (route, left) in [("DELETE /session", json!({})), ("PUT /session/user", json!({"user": 2}))]
+    {
+        let (mut visitor, gate) = serve_gated(start_over).await;
+        let mut other = visitor.clone();
+        assert_eq!(gated(&mut visitor, &gate, other.send(route, "2")).await.status, 409);
+        assert_eq!(visitor.session().await, left);
+    }
+}
+
+#[tokio::test]
+async fn a_logout_ends_a_rotated_session_after_loading_again() {
+    let (mut visitor, gate) =
+        serve_gated(async |session: Session, gate: Extension<Arc<Barrier>>| {
+            session.get_value("user").await.unwrap();
+            let_another_request_in(&gate).await;
+            session.load().await.unwrap();
+            session.flush().await.unwrap();
+        })
+        .await;
+    let mut other = visitor.clone();
+    gated(&mut visitor, &gate, other.call("POST /rotate")).await;
+    assert_eq!(other.session().await, json!({}));
+}
+
+#[tokio::test]
 async fn a_write_that_lost_a_race_can_load_and_try_again() {
     let count = async |session: Session,
                        required: Extension<Preconditions>,
@@ -103,7 +172,7 @@ async fn a_new_id_reaches_the_browser_even_if_a_later_write_fails() {
 #[tokio::test]
 async fn an_idle_timeout_set_on_the_store_applies_to_a_layer_without_one() {
     let timeout = std::time::Duration::from_mins(30);
-    let store = Store::memory(Config::new().with_idle_timeout(Some(timeout)));
+    let store = Store::memory(Config::new().with_idle_timeout(Some(timeout))).unwrap();
     let visitor =
         Visitor::logged_in(serve(SessionLayer::new(store.clone()), async || ()).await).await;
     let id = visitor.cookie.split_once('=').unwrap().1.parse().unwrap();

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::http::{Connection, Reply};
+use crate::timing::step;
 
 #[derive(Clone)]
 pub struct Visitor {
@@ -31,7 +32,10 @@ impl Visitor {
     }
 
     pub async fn send(&mut self, route: &str, body: &str) -> Reply {
-        let reply = Connection::open(self.server).await.send(route, &self.cookie, body).await;
+        let delay = route.split_once("delay_ms=").map_or(0, |(_, delay)| delay.parse().unwrap());
+        let exchange =
+            async { Connection::open(self.server).await.send(route, &self.cookie, body).await };
+        let reply = step(Duration::from_millis(delay), exchange).await;
         if let Some(cookie) = reply.cookie() {
             self.cookie = cookie.to_owned();
         }
@@ -69,7 +73,8 @@ fn succeeded(reply: Reply) -> Reply {
 }
 
 pub async fn pause(milliseconds: u64) {
-    tokio::time::sleep(Duration::from_millis(milliseconds)).await;
+    let length = Duration::from_millis(milliseconds);
+    step(length, tokio::time::sleep(length)).await;
 }
 
 /// The Max-Age of the reply's cookie, which must be there.

@@ -1,15 +1,14 @@
--- Ends a session. A tombstone is an empty string.
--- ARGV: the tombstone's life in milliseconds, and the SHA-1 that the record must have; each may be empty.
+-- Ends a session.
+-- ARGV, optional: a tombstone; its life in milliseconds; the SHA-1 that the record must have, or ''.
 -- Answers 1 if it ended a session, otherwise 0.
-local key, tombstone, required = KEYS[1], ARGV[1], ARGV[2]
+local key, tombstone, life, required = KEYS[1], ARGV[1], ARGV[2], ARGV[3] or ''
 local record = redis.pcall('GET', key)
-if required ~= '' and (type(record) ~= 'string' or redis.sha1hex(record) ~= required) then
-  return 0
-end
-local is_live = record and record ~= ''
-if tombstone ~= '' then
-  redis.call('SET', key, '', 'PX', tombstone)
-elseif is_live then
+local is_string = type(record) == 'string'
+if is_string and record:sub(1, #TOMBSTONE) == TOMBSTONE then return 0 end
+if required ~= '' and not (is_string and redis.sha1hex(record) == required) then return 0 end
+if tombstone then
+  redis.call('SET', key, tombstone, 'PX', life)
+elseif record then
   redis.call('DEL', key)
 end
-return is_live and 1 or 0
+return record and 1 or 0

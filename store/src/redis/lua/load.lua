@@ -1,4 +1,4 @@
--- Reads a session, and slides its expiry by the rule of `Config::touch`.
+-- Reads a session, and slides its expiry by the rule of `Call::touch`.
 -- ARGV, optional: the size from which a session is large; the touch interval in milliseconds.
 -- Answers nil, the size of a large session, the record, or {record} after a touch.
 local key = KEYS[1]

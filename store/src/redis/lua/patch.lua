@@ -9,7 +9,7 @@ local key, patch, new_creation, new_ttl = KEYS[1], ARGV[2], ARGV[4], ARGV[5]
 if now() >= tonumber(ARGV[1]) then return redis.error_reply('LATE the deadline has passed') end
 local record = redis.pcall('GET', key)
 if type(record) == 'table' then return record end
-if not record or record == '' then return 0 end
+if not record or sub(record, 1, #TOMBSTONE) == TOMBSTONE then return 0 end
 
 -- A header's dictionary and count, and the position after it.
 local function header(bytes, at)

@@ -8,17 +8,15 @@ use actix_session::storage::{LoadError, SaveError, SessionKey, SessionStore, Upd
 use actix_session::{Session, SessionStatus};
 use actix_web::cookie::time::Duration;
 use foldhash::quality::RandomState;
-use serde_json::{Map, Value};
 use tokio::sync::Mutex;
 
 use super::builder::Ttl;
 use super::previous::PreviousStore;
+use super::state::{self, State};
 use crate::Preconditions;
 use crate::web::failure::Failure;
 use crate::web::source::Source;
 use crate::web::visit::{CookieAction, Visit};
-
-type State = Map<String, Value>;
 
 tokio::task_local! {
     /// actix-session calls its store only from the request's own future, where this is set.
@@ -96,8 +94,7 @@ impl Exchange {
         let mut visit = self.visit.lock().await;
         let status = session.status();
         if status == SessionStatus::Purged {
-            let id = visit.id().cloned();
-            return Box::pin(visit.log_out(id)).await;
+            return Box::pin(visit.log_out(None)).await;
         }
         let must_write = match visit.id() {
             Some(_) => status != SessionStatus::Unchanged || !before.matches(session),
@@ -105,7 +102,10 @@ impl Exchange {
         };
         if must_write {
             if status == SessionStatus::Renewed {
-                visit.rotate();
+                let loaded = visit.session().map(crate::Session::attributes);
+                let was_cleared =
+                    loaded.is_some_and(|it| state::was_cleared(&session.entries(), it));
+                visit.rotate(was_cleared)?;
             }
             visit.stage(&*session.entries())?;
             Box::pin(visit.commit(ttl.lifespan(), source.store().config().id_format)).await?;

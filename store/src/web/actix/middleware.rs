@@ -9,7 +9,6 @@ use actix_web::body::MessageBody;
 use actix_web::cookie::Key;
 use actix_web::dev::{Service, ServiceRequest, ServiceResponse, Transform, forward_ready};
 use actix_web::error::InternalError;
-use actix_web::http::StatusCode;
 use actix_web::http::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use actix_web::{Error, HttpMessage, HttpResponse};
 
@@ -26,8 +25,9 @@ type LocalFuture<T, E> = Pin<Box<dyn Future<Output = Result<T, E>>>>;
 /// use actix_web::{App, cookie::Key};
 /// use sesspack_store::{Config, Store, actix::SessionMiddleware};
 ///
-/// let store = Store::memory(Config::new());
+/// let store = Store::memory(Config::new())?;
 /// let app = App::new().wrap(SessionMiddleware::new(store, Key::generate()));
+/// # Ok::<(), sesspack_store::Error>(())
 /// ```
 #[derive(Clone)]
 #[must_use]
@@ -139,9 +139,8 @@ where
 
 /// An error whose response has the failure's status, and does not tell its cause.
 fn refusal(failure: Failure) -> Error {
-    let status =
-        StatusCode::from_u16(failure.report()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    InternalError::from_response(failure, HttpResponse::new(status)).into()
+    let response = HttpResponse::new(failure.report());
+    InternalError::from_response(failure, response).into()
 }
 
 fn remove_last_cookie(headers: &mut HeaderMap) {

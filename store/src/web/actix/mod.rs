@@ -4,6 +4,7 @@ mod builder;
 mod exchange;
 mod middleware;
 mod previous;
+mod state;
 
 pub use builder::SessionMiddlewareBuilder;
 pub use middleware::SessionMiddleware;

@@ -3,14 +3,16 @@
 use std::borrow::Cow;
 
 use tower_cookies::cookie::SameSite;
-use tower_cookies::{Cookie, Cookies, Key};
+use tower_cookies::{Cookie, Cookies};
 
 /// How the cookie's value is guarded. `Key` hides itself from `Debug`.
 #[derive(Clone, Debug)]
 pub(super) enum Protection {
     Plain,
-    Signed(Key),
-    Private(Key),
+    #[cfg(feature = "signed")]
+    Signed(tower_cookies::Key),
+    #[cfg(feature = "private")]
+    Private(tower_cookies::Key),
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +44,9 @@ impl SessionCookie {
     pub(super) fn read<'a>(&self, cookies: &'a Cookies) -> Option<Cookie<'a>> {
         match &self.protection {
             Protection::Plain => cookies.get(&self.name),
+            #[cfg(feature = "signed")]
             Protection::Signed(key) => cookies.signed(key).get(&self.name),
+            #[cfg(feature = "private")]
             Protection::Private(key) => cookies.private(key).get(&self.name),
         }
     }
@@ -52,7 +56,9 @@ impl SessionCookie {
         cookie.set_max_age(max_age);
         match &self.protection {
             Protection::Plain => cookies.add(cookie),
+            #[cfg(feature = "signed")]
             Protection::Signed(key) => cookies.signed(key).add(cookie),
+            #[cfg(feature = "private")]
             Protection::Private(key) => cookies.private(key).add(cookie),
         }
     }

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use tower_cookies::CookieManager;
 use tower_cookies::cookie::SameSite;
-use tower_cookies::{CookieManager, Key};
 use tower_layer::Layer;
 use tower_sessions_core::SessionStore;
 use tower_sessions_core::session::Expiry;
 
-use super::cookie::{Protection, SessionCookie};
+use super::cookie::SessionCookie;
 use super::previous::PreviousStore;
 use super::service::{SessionService, Settings};
 use crate::Store;
@@ -22,9 +22,10 @@ use crate::web::source::Source;
 /// use sesspack_store::{Config, Store, tower::SessionLayer};
 /// use tower_sessions::{Expiry, cookie::time::Duration};
 ///
-/// let sessions = SessionLayer::new(Store::memory(Config::new()))
+/// let sessions = SessionLayer::new(Store::memory(Config::new())?)
 ///     .with_expiry(Expiry::OnInactivity(Duration::minutes(30)));
 /// let app: axum::Router = axum::Router::new().layer(sessions);
+/// # Ok::<(), sesspack_store::Error>(())
 /// ```
 #[derive(Clone)]
 #[must_use]
@@ -93,15 +94,17 @@ impl SessionLayer {
         self
     }
 
-    /// Signs the cookie with `key`.
-    pub fn with_signed(mut self, key: Key) -> Self {
-        self.cookie.protection = Protection::Signed(key);
+    /// Signs the cookie with `key`. It needs the feature `signed`.
+    #[cfg(feature = "signed")]
+    pub fn with_signed(mut self, key: tower_cookies::Key) -> Self {
+        self.cookie.protection = super::cookie::Protection::Signed(key);
         self
     }
 
-    /// Encrypts the cookie with `key`.
-    pub fn with_private(mut self, key: Key) -> Self {
-        self.cookie.protection = Protection::Private(key);
+    /// Encrypts the cookie with `key`. It needs the feature `private`.
+    #[cfg(feature = "private")]
+    pub fn with_private(mut self, key: tower_cookies::Key) -> Self {
+        self.cookie.protection = super::cookie::Protection::Private(key);
         self
     }
 }

@@ -1,6 +1,7 @@
 //! The adapter for tower-sessions, and so for axum and axum-login. Start at [`SessionLayer`].
 
 mod cookie;
+mod data;
 mod expiry;
 mod layer;
 #[cfg(feature = "axum-login")]

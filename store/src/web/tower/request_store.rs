@@ -13,8 +13,8 @@ use tokio::sync::Mutex;
 use tower_sessions_core::session::{self, Expiry, Id, Record};
 use tower_sessions_core::{Session, SessionStore, session_store};
 
-use super::expiry;
 use super::previous::{PreviousStore, tower_id};
+use super::{data, expiry};
 use crate::flow::lock;
 use crate::web::entries;
 use crate::web::failure::Failure;
@@ -104,8 +104,7 @@ impl OpenSession {
                 // `flush` after `cycle_id` has no id left to delete.
                 let mut state = self.store.state.lock().await;
                 if state.rotation_begun {
-                    let id = state.visit.id().cloned();
-                    state.visit.log_out(id).await?;
+                    Box::pin(state.visit.log_out(None)).await?;
                 }
             } else if save {
                 // The state keeps the cause of an error.
@@ -183,6 +182,18 @@ impl State {
         Ok(data.map(|data| Record { id, data, expiry_date: expiry::date(self.expiry) }))
     }
 
+    /// `flush` after `cycle_id` has no id to delete, and shows only in the record that it emptied.
+    fn is_starting_over(&self, record: &Record) -> bool {
+        self.rotation_begun && self.visit.id().is_some() && data::was_cleared(&record.data)
+    }
+
+    /// An ended session's own expiry must not pass to the next one.
+    fn forget_own_expiry(&self, session: &Session) {
+        if session.expiry() == self.expiry {
+            session.set_expiry(self.default_expiry);
+        }
+    }
+
     async fn write(
         &mut self,
         record: &Record,
@@ -196,11 +207,12 @@ impl State {
         if is_new && !may_create {
             return Ok(());
         }
+        let starts_over = may_create && self.is_starting_over(record);
         if may_create && std::mem::take(&mut self.rotation_begun) {
-            self.visit.rotate();
+            self.visit.rotate(starts_over)?;
         }
         let session = self.visit.stage(&record.data)?;
-        if is_new || expiry != self.expiry {
+        if is_new || starts_over || expiry != self.expiry {
             expiry::write(session, expiry, self.default_expiry)?;
         }
         let lifespan = expiry::lifespan(expiry, session.config());
@@ -212,9 +224,7 @@ impl State {
     }
 
     async fn log_out(&mut self, id: Id) -> Result<(), Failure> {
-        // After a late `cycle_id`, tower's id is not the stored one.
-        let id = self.visit.id().cloned().map_or_else(|| id.to_string().parse(), Ok)?;
-        self.visit.log_out(Some(id)).await?;
+        self.visit.log_out(Some(&id.to_string().parse()?)).await?;
         self.early_load = None;
         Ok(())
     }
@@ -224,10 +234,14 @@ impl State {
 impl SessionStore for RequestStore {
     async fn create(&self, record: &mut Record) -> session_store::Result<()> {
         let mut state = self.state.lock().await;
+        if let Some(session) = self.owner().as_ref().filter(|_| state.is_starting_over(record)) {
+            state.forget_own_expiry(session);
+        }
         let expiry = self.expiry_of(record, state.expiry);
         let written = state.write(record, expiry, true).await;
         let id = written.and_then(|()| state.visit.id().map(tower_id).transpose());
         record.id = state.remember(id)?.unwrap_or_default();
+        data::mark(&mut record.data);
         Ok(())
     }
 
@@ -252,11 +266,8 @@ impl SessionStore for RequestStore {
                 state.rotation_begun = true;
                 return Ok(());
             }
-            // The ended session's own expiry must not pass to the next one.
-            Some(session) if session.expiry() == state.expiry => {
-                session.set_expiry(state.default_expiry)
-            }
-            _ => {}
+            Some(session) => state.forget_own_expiry(session),
+            None => {}
         }
         let ended = state.log_out(*id).await;
         state.remember(ended)

@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use http::{Request, Response, StatusCode};
+use http::{Request, Response};
 use sesspack::SessionId;
 use tower_cookies::Cookies;
 use tower_service::Service;
@@ -55,8 +55,7 @@ impl Settings {
         let action = match open.close(!handler_failed).await {
             Ok(action) => action,
             Err(failure) => {
-                let status = StatusCode::from_u16(failure.report())
-                    .unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+                let status = failure.report();
                 // A handler that swallowed the error has answered as if there were no session.
                 if !handler_failed {
                     response = Response::default();

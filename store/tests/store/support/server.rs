@@ -29,13 +29,17 @@ impl Server {
     }
 
     pub async fn launch(port: u16, settings: &str, flags: &[&str]) -> Self {
+        Self::launch_program(&env("SESSPACK_REDIS_SERVER"), port, settings, flags).await
+    }
+
+    pub async fn launch_program(program: &str, port: u16, settings: &str, flags: &[&str]) -> Self {
         let directory = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("redis-{port}"));
         std::fs::remove_dir_all(&directory).ok();
         std::fs::create_dir_all(&directory).unwrap();
         let common = "bind 127.0.0.1\nsave \"\"\nrepl-diskless-sync-delay 0\nlogfile log";
         std::fs::write(directory.join("conf"), format!("port {port}\n{common}\n{settings}\n"))
             .unwrap();
-        let process = Command::new(env("SESSPACK_REDIS_SERVER"))
+        let process = Command::new(program)
             .arg("./conf")
             .args(flags)
             .current_dir(&directory)

@@ -23,7 +23,7 @@ pub async fn compare() -> Result<()> {
         let bytes = [ours?, memory?, moka?];
         add(&mut report, "Bytes a session", bytes, bytes[1].min(bytes[2]) / bytes[0]);
 
-        let ours = rates(Store::memory(Config::new()), &samples).await?;
+        let ours = rates(Store::memory(Config::new())?, &samples).await?;
         let memory = rates(Tower(MemoryStore::default()), &samples).await?;
         let moka = rates(OlderTower(MokaStore::new(None)), &samples).await?;
         for (index, reads) in ["one attribute", "every attribute"].into_iter().enumerate() {
@@ -70,7 +70,7 @@ fn footprint(store: &str, file: &str) -> Result<f64> {
 pub async fn print_footprint(store: &str, file: &str) -> Result<()> {
     let samples = samples(file)?;
     let bytes = match store {
-        "sesspack" => growth(Store::memory(Config::new()), &samples).await?,
+        "sesspack" => growth(Store::memory(Config::new())?, &samples).await?,
         "memory" => growth(Tower(MemoryStore::default()), &samples).await?,
         _ => growth(OlderTower(MokaStore::new(None)), &samples).await?,
     };

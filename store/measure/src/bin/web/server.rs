@@ -56,7 +56,7 @@ impl Sessions {
     pub async fn connect(self, url: &str) -> Result<Store> {
         let mut config = Config::new();
         if self == Self::AlwaysTouching {
-            config.touch_interval = Duration::ZERO;
+            config = config.with_touch_interval(Duration::ZERO);
         }
         Ok(Store::connect(if self == Self::Embedded { "memory" } else { url }, config).await?)
     }
