@@ -117,7 +117,7 @@ fn each_kernel(criterion: &mut Criterion) {
     });
     for kernel in Kernel::available() {
         let mut group = criterion.benchmark_group(format!("kernel/{}", kernel.name()));
-        for characters in [10, 40, 1000] {
+        for characters in [10, 22, 40, 1000] {
             let text = &text[..characters];
             let len = alphabet.pack(text, packed).unwrap();
             group.bench_function(format!("pack {characters}"), |b| {

@@ -40,33 +40,41 @@ macro_rules! at_width {
     };
 }
 
-/// Defines a function that runs its namesake in a kernel's module. Only AVX-512 is reached in line:
-/// it is done so soon that one more jump would show, and the other arms would bloat every caller.
+/// Defines a function that runs its namesake in a kernel's module. Each arm is one call, since a
+/// kernel is done so soon that one more jump would show.
 macro_rules! dispatch {
     ($function:ident, $out:ty) => {
         #[inline(always)]
         fn $function(kernel: Kernel, alphabet: &Alphabet, input: &[u8], out: $out) -> bool {
-            #[cold]
-            #[inline(never)]
-            fn narrow(alphabet: &Alphabet, input: &[u8], out: $out, kernel: Kernel) -> bool {
-                match kernel {
-                    #[cfg(target_arch = "x86_64")]
-                    Kernel::Avx2(simd) if input.len() >= super::lanes::LANE => {
-                        at_width!(alphabet, super::lanes::$function<_>(simd, alphabet, input, out))
-                    }
-                    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-                    Kernel::Neon(simd) if input.len() >= super::lanes::LANE => {
-                        at_width!(alphabet, super::lanes::$function<_>(simd, alphabet, input, out))
-                    }
-                    _ => at_width!(alphabet, portable::$function(alphabet, input, out)),
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::kernel!(
+                #[inline(always)]
+                fn on_avx2(simd: Avx2, alphabet: &Alphabet, input: &[u8], out: $out) -> bool {
+                    at_width!(alphabet, super::lanes::$function<_>(simd, alphabet, input, out))
                 }
+            );
+
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            #[inline(never)]
+            fn on_neon(simd: fearless_simd::Neon, alphabet: &Alphabet, input: &[u8], out: $out) -> bool {
+                at_width!(alphabet, super::lanes::$function<_>(simd, alphabet, input, out))
             }
 
-            #[cfg(target_arch = "x86_64")]
-            if let Kernel::Avx512(simd) = kernel {
-                return super::avx512::$function(simd, alphabet, input, out);
+            #[cold]
+            #[inline(never)]
+            fn portably(alphabet: &Alphabet, input: &[u8], out: $out) -> bool {
+                at_width!(alphabet, portable::$function(alphabet, input, out))
             }
-            narrow(alphabet, input, out, kernel)
+
+            match kernel {
+                #[cfg(target_arch = "x86_64")]
+                Kernel::Avx512(simd) => super::avx512::$function(simd, alphabet, input, out),
+                #[cfg(target_arch = "x86_64")]
+                Kernel::Avx2(simd) => on_avx2(simd, alphabet, input, out),
+                #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+                Kernel::Neon(simd) => on_neon(simd, alphabet, input, out),
+                Kernel::Portable => portably(alphabet, input, out),
+            }
         }
     };
 }

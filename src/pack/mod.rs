@@ -14,12 +14,14 @@ mod kernel;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
 mod lanes;
 mod portable;
+mod runs;
 pub(crate) mod uuid;
 
 use std::fmt;
 
 pub(crate) use kernel::Kernel;
 pub use kernel::simd_path;
+use runs::Runs;
 
 pub(crate) static HEX_LOWER: Alphabet = Alphabet::new(b"0123456789abcdef");
 pub(crate) static HEX_UPPER: Alphabet = Alphabet::new(b"0123456789ABCDEF");
@@ -40,6 +42,8 @@ pub(crate) struct Alphabet {
     codes: [u8; 256],
     /// By code, repeated to the end, so that bits above a code do not matter.
     symbols: [u8; 128],
+    /// The codes again, for AVX2 and NEON. With none, they pack by the portable kernel.
+    runs: Option<Runs>,
     bits: u8,
     /// Every code has a symbol, and takes at most 6 bits.
     is_dense: bool,
@@ -53,7 +57,8 @@ impl Alphabet {
 
     pub(crate) const fn checked(symbols: &[u8]) -> Option<Self> {
         let is_dense = matches!(symbols.len(), 16 | 32 | 64);
-        let mut alphabet = Self { codes: [ABSENT; _], symbols: [ABSENT; _], bits: 4, is_dense };
+        let mut alphabet =
+            Self { codes: [ABSENT; _], symbols: [ABSENT; _], runs: None, bits: 4, is_dense };
         let mut code = 0;
         while code < symbols.len() {
             let symbol = symbols[code];
@@ -72,6 +77,7 @@ impl Alphabet {
             alphabet.symbols[code] = alphabet.symbols[code - (1 << alphabet.bits)];
             code += 1;
         }
+        alphabet.runs = Runs::of(&alphabet.codes);
         Some(alphabet)
     }
 

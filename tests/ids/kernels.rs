@@ -9,12 +9,16 @@ use crate::{reference, seeded};
 /// Over two of the widest blocks, and then every remainder of the narrowest.
 const LONGEST: usize = 2 * 64 + 17;
 
-/// A full and a partial alphabet of each width, with symbols from all over ASCII.
+/// A full and a partial alphabet of each width, twice: scattered all over ASCII, and as two runs
+/// that part in the middle of a row, which AVX2 and NEON pack by themselves.
 fn alphabets() -> impl Iterator<Item = (Vec<u8>, Alphabet)> {
-    [10, 16, 17, 32, 36, 64, 91, 128].into_iter().map(|size: usize| {
-        let symbols: Vec<u8> = (0..size).map(|code| ((code * 37 + size) % 128) as u8).collect();
-        let alphabet = Alphabet::new(&symbols);
-        (symbols, alphabet)
+    [10, 16, 17, 32, 36, 64, 91, 128].into_iter().flat_map(|size: u8| {
+        let scattered = (0..size).map(|code| code.wrapping_mul(37).wrapping_add(size) % 128);
+        let runs = (0..size).map(|code| (code + 5) % size + (128 - size) / 2);
+        [scattered.collect(), runs.collect()].map(|symbols: Vec<u8>| {
+            let alphabet = Alphabet::new(&symbols);
+            (symbols, alphabet)
+        })
     })
 }
 
@@ -152,16 +156,38 @@ fn packed_bytes_of_a_wrong_length_are_refused() {
     }
 }
 
+#[test]
+fn every_byte_is_coded_or_refused_as_the_reference_says() {
+    for (symbols, alphabet) in alphabets() {
+        for byte in 0..=255 {
+            let mut text = sample(&symbols, 43);
+            text[usize::from(byte) % 43] = byte;
+            let expected = reference::pack(&symbols, &text);
+            for kernel in Kernel::available() {
+                assert_eq!(pack(kernel, &alphabet, &text), expected, "{kernel:?} {byte}");
+            }
+        }
+    }
+}
+
+/// The symbols of an alphabet: single characters, or runs of them, in any order.
+fn symbols() -> impl Strategy<Value = Vec<u8>> {
+    let ascii: Vec<u8> = (0..128).collect();
+    let runs = (1..30usize).prop_flat_map(move |len| {
+        Just(ascii.chunks(len).map(<[u8]>::to_vec).collect::<Vec<_>>()).prop_shuffle()
+    });
+    (runs, 1..=128usize).prop_map(|(runs, size)| runs.concat()[..size].to_vec())
+}
+
 proptest! {
-    #![proptest_config(proptest::test_runner::Config { cases: 300, ..seeded() })]
+    #![proptest_config(proptest::test_runner::Config { cases: 600, ..seeded() })]
 
     #[test]
     fn any_alphabet_agrees_with_the_reference(
-        mut symbols in Just((0..128).collect::<Vec<u8>>()).prop_shuffle(),
-        size in 1..=128usize,
+        symbols in symbols(),
         picks in prop::collection::vec(any::<u8>(), 0..300),
     ) {
-        symbols.truncate(size);
+        let size = symbols.len();
         let alphabet = Alphabet::new(&symbols);
         prop_assert_eq!(alphabet.symbols(), &symbols);
         let text: Vec<u8> = picks.iter().map(|&pick| symbols[usize::from(pick) % size]).collect();
