@@ -145,6 +145,10 @@ fn other_calls(criterion: &mut Criterion) {
 
     let mut group = criterion.benchmark_group("other");
     group.bench_function("generate an id", |b| b.iter(SessionId::generate));
+    group.bench_function("parse a Tomcat id and drop its route", |b| {
+        let text = "5D41402ABC4B2A76B9719D911017C592.node1";
+        b.iter(|| black_box(text).parse::<SessionId>().map(|id| id.without_route()))
+    });
     for (place, position) in [("first", 0), ("last", UNDERTOW_ID.len() - 1)] {
         let mut text = UNDERTOW_ID.to_owned();
         text.replace_range(position..=position, "-");

@@ -3,6 +3,7 @@
 mod alphabets;
 mod format;
 mod header;
+mod ranking;
 mod segment;
 mod session_id;
 mod shape;

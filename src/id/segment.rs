@@ -1,62 +1,49 @@
 //! A key or a route as bytes: a header, a length if the header has none, and the packed characters.
 
-use super::header::{self, FIRST_SHAPED, SHAPED};
-use super::not_characters;
+use super::header::Header;
+use super::ranking::candidates;
 use super::shape::Shape;
+use super::{Packed, not_characters};
 use crate::error::Result;
-use crate::pack::Alphabet;
 use crate::varint;
 use crate::wire::Cursor;
 
-/// A text that is about to become a segment, and its best header among the plain alphabets.
-pub(super) struct Draft<'a> {
-    text: &'a [u8],
-    header: u8,
-    /// The most bytes that the segment will take.
-    pub(super) room: usize,
+/// Writes `text` under its one header, from `start`. Gives the end, unless a character is foreign.
+pub(super) fn write(text: &[u8], out: &mut Packed, start: usize) -> Option<usize> {
+    candidates(text).find_map(|header| write_under(header, text, out, start))
 }
 
-impl<'a> Draft<'a> {
-    /// `None` if no alphabet has every character.
-    #[inline(always)]
-    pub(super) fn new(text: &'a [u8]) -> Option<Self> {
-        header::shortest_plain(text).map(|(header, room)| Self { text, header, room })
+/// Writes from `start` and gives the end, if `header` can give back `text`. `out` grows to fit.
+#[inline(always)]
+pub(super) fn write_under(
+    header: &Header,
+    text: &[u8],
+    out: &mut Packed,
+    start: usize,
+) -> Option<usize> {
+    let (shape, count_len) = match header.shape {
+        Some(shape) => (shape, 0),
+        None => (Shape::Plain(text.len()), varint::len(text.len() as u64)),
+    };
+    let end = start + 1 + count_len + shape.packed_len(header.alphabet);
+    if end > out.len() {
+        out.resize(end, 0);
     }
-
-    #[inline]
-    pub(super) fn may_hold(&self, character: u8) -> bool {
-        header::meaning(self.header).0.code(character).is_some()
+    let (head, packed) = out[start..end].split_at_mut(1 + count_len);
+    head[0] = header.byte;
+    if header.shape.is_none() {
+        let mut at = 0;
+        varint::write(text.len() as u64, |byte| {
+            at += 1;
+            head[at] = byte;
+        });
     }
-
-    /// Writes the shortest encoding, or of equals the one with the lowest header. Gives its length.
-    pub(super) fn write(&self, out: &mut [u8]) -> usize {
-        for (index, &(alphabet, shape)) in SHAPED.iter().enumerate() {
-            let len = 1 + shape.packed_len(alphabet);
-            if shape.characters(alphabet) == self.text.len()
-                && len < self.room
-                && shape.pack(alphabet, self.text, &mut out[1..len]).is_ok()
-            {
-                out[0] = FIRST_SHAPED + index as u8;
-                return len;
-            }
-        }
-        let (alphabet, shape) = header::meaning(self.header);
-        out[0] = self.header;
-        let mut start = 1;
-        if shape.is_none() {
-            varint::write(self.text.len() as u64, |byte| {
-                out[start] = byte;
-                start += 1;
-            });
-        }
-        start
-            + alphabet.pack(self.text, &mut out[start..]).expect("the alphabet has every character")
-    }
+    shape.pack(header.alphabet, text, packed).is_ok().then_some(end)
 }
 
 /// A segment that has been framed, but not unpacked.
 pub(super) struct Segment<'a> {
-    alphabet: &'static Alphabet,
+    header: &'static Header,
     shape: Shape,
     packed: &'a [u8],
 }
@@ -64,22 +51,29 @@ pub(super) struct Segment<'a> {
 impl<'a> Segment<'a> {
     #[inline(always)]
     pub(super) fn read(input: &mut Cursor<'a>) -> Result<Self> {
-        let (alphabet, shape) = header::meaning(input.byte()?);
-        let shape = match shape {
+        let header = Header::of(input.byte()?);
+        let shape = match header.shape {
             Some(shape) => shape,
             None => Shape::Plain(varint::read_usize(input)?),
         };
-        Ok(Self { alphabet, shape, packed: input.take(shape.packed_len(alphabet))? })
+        Ok(Self { header, shape, packed: input.take(shape.packed_len(header.alphabet))? })
     }
 
     #[inline]
     pub(super) fn characters(&self) -> usize {
-        self.shape.characters(self.alphabet)
+        self.shape.characters(self.header.alphabet)
+    }
+
+    /// Whether `text`, which this segment gave, has no route and no better header to try.
+    #[inline(always)]
+    pub(super) fn is_first_choice(&self, text: &[u8]) -> bool {
+        let first = candidates(text).next();
+        first.is_some_and(|first| first.byte == self.header.byte && first.route_dot(text).is_none())
     }
 
     /// `out` has room for exactly the segment's characters.
     #[inline(always)]
     pub(super) fn unpack<'t>(&self, out: &'t mut [u8]) -> Result<&'t str> {
-        self.shape.unpack(self.alphabet, self.packed, out).ok_or_else(not_characters)
+        self.shape.unpack(self.header.alphabet, self.packed, out).ok_or_else(not_characters)
     }
 }

@@ -5,7 +5,8 @@ use std::hint::black_box;
 
 use super::alphabets::COOKIE;
 use super::header::ROUTED;
-use super::segment::{Draft, Segment};
+use super::ranking::candidates;
+use super::segment::{self, Segment};
 use super::{IdFormat, Packed, Text, invalid, zeroed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
@@ -46,6 +47,7 @@ impl SessionId {
     }
 
     /// Reads what [`as_bytes`](Self::as_bytes) gave, and refuses all other bytes.
+    #[inline]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::from_bytes_within(bytes, &Limits::DEFAULT)
     }
@@ -81,34 +83,20 @@ impl SessionId {
     pub(crate) fn from_bytes_within(bytes: &[u8], limits: &Limits) -> Result<Self> {
         let parts = Parts::read(bytes)?;
         limits.check(Limit::IdCharacters, parts.characters())?;
+        // Copied before the checks, since moving bytes that were only just written stalls.
+        let id = Self { bytes: Packed::from_slice(bytes) };
         let mut text: Text = zeroed(parts.characters());
         parts.unpack(&mut text)?;
-        // Encoding again is the one check that cannot disagree with the encoder.
-        Self::encode(&text).ok().filter(|id| compare(&id.bytes, bytes).is_eq()).ok_or_else(|| {
-            Error::from(ErrorKind::Malformed("an id is not in its one encoding")).at_byte(0)
-        })
+        if !parts.is_plainly_canonical(&text) {
+            check_by_encoding(&text, bytes)?;
+        }
+        Ok(id)
     }
 
+    #[inline]
     pub(super) fn encode(text: &[u8]) -> Result<Self> {
-        if text.is_empty() {
-            return Err(invalid("it is empty", 0));
-        }
-        let foreign =
-            || invalid("a character is not allowed in a cookie", COOKIE.leading_members(text));
-        let (mut key, mut route) = (Draft::new(text).ok_or_else(foreign)?, None);
-        if key.may_hold(b'.')
-            && let Some(dot) = (1..text.len() - 1).find(|&at| text[at] == b'.')
-        {
-            key = Draft::new(&text[..dot]).ok_or_else(foreign)?;
-            route = Some(Draft::new(&text[dot + 1..]).ok_or_else(foreign)?);
-        }
-
-        let mut bytes: Packed = zeroed(key.room + route.as_ref().map_or(0, |route| route.room));
-        let mut len = key.write(&mut bytes);
-        if let Some(route) = route {
-            bytes[0] += ROUTED;
-            len += route.write(&mut bytes[len..]);
-        }
+        let mut bytes = Packed::from_buf([0; _]);
+        let len = write(text, &mut bytes).ok_or_else(|| refusal(text))?;
         bytes.truncate(len);
         Ok(Self { bytes })
     }
@@ -118,6 +106,40 @@ impl SessionId {
         let parts = Parts::read(&self.bytes).expect(SOUND);
         let mut text: Text = zeroed(parts.characters());
         use_text(parts.unpack(&mut text).expect(SOUND))
+    }
+}
+
+/// Writes an id at the start of `out`, and gives its length.
+fn write(text: &[u8], out: &mut Packed) -> Option<usize> {
+    if text.is_empty() {
+        return None;
+    }
+    for header in candidates(text) {
+        if let Some(dot) = header.route_dot(text) {
+            let key_len = segment::write(&text[..dot], out, 0)?;
+            out[0] |= ROUTED;
+            return segment::write(&text[dot + 1..], out, key_len);
+        }
+        if let Some(len) = segment::write_under(header, text, out, 0) {
+            return Some(len);
+        }
+    }
+    None
+}
+
+#[cold]
+fn refusal(text: &[u8]) -> Error {
+    match text {
+        [] => invalid("it is empty", 0),
+        _ => invalid("a character is not allowed in a cookie", COOKIE.leading_members(text)),
+    }
+}
+
+/// Encoding again is the one check that cannot disagree with the encoder.
+fn check_by_encoding(text: &[u8], bytes: &[u8]) -> Result<()> {
+    match SessionId::encode(text) {
+        Ok(id) if compare(&id.bytes, bytes).is_eq() => Ok(()),
+        _ => Err(Error::from(ErrorKind::Malformed("an id is not in its one encoding")).at_byte(0)),
     }
 }
 
@@ -142,6 +164,12 @@ impl<'a> Parts<'a> {
     fn characters(&self) -> usize {
         let route = self.route.as_ref().map_or(0, |route| route.characters().saturating_add(1));
         self.key.characters().saturating_add(route)
+    }
+
+    /// Whether these are sure to be the bytes that `text` encodes to, as those of most ids are.
+    #[inline(always)]
+    fn is_plainly_canonical(&self, text: &[u8]) -> bool {
+        self.route.is_none() && !text.is_empty() && self.key.is_first_choice(text)
     }
 
     /// `out` has room for exactly the id's characters.
