@@ -8,6 +8,7 @@ mod dictionaries;
 #[path = "../values/generate.rs"]
 mod generate;
 mod golden;
+mod ids;
 mod page;
 mod plain;
 mod real;

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use super::cursor::{BASE32, BASE64, BASE64URL, Cursor, HEX, UPPER_HEX, is_in, width};
 use super::{Result, require};
 
+const BASE32HEX: &str = "0123456789abcdefghijklmnopqrstuv";
+const ASP_NET: &str = "abcdefghijklmnopqrstuvwxyz012345";
 const PHP: &str = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ,-";
 const COOKIE: &str =
     "!#$%&'()*+,-./0123456789:<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`abcdefghijklmnopqrstuvwxyz{|}~";
@@ -22,8 +24,8 @@ static HEADERS: LazyLock<Vec<Header>> = LazyLock::new(|| {
     let rows: [(&str, Vec<usize>); 9] = [
         (HEX, vec![16, 20, 24, 26, 32, 40, 48, 56, 64, 96, 128]),
         (UPPER_HEX, vec![16, 24, 32, 40, 48, 64, 128]),
-        ("0123456789abcdefghijklmnopqrstuv", vec![22, 26, 32, 40, 48, 52, 64]),
-        ("abcdefghijklmnopqrstuvwxyz012345", vec![24, 26, 32]),
+        (BASE32HEX, vec![22, 26, 32, 40, 48, 52, 64]),
+        (ASP_NET, vec![24, 26, 32]),
         (BASE32, vec![16, 26, 32, 52]),
         (BASE64URL, (1..=64).chain([86, 96, 128]).collect()),
         (PHP, vec![22, 26, 27, 32, 40, 43, 48, 64, 128]),
@@ -102,4 +104,27 @@ pub fn id(input: &mut Cursor<'_>) -> Result<String> {
     let first_inner_dot = (1..text.len() - 1).find(|&at| text.as_bytes()[at] == b'.');
     require(first_inner_dot == parting, "parted at the wrong dot")?;
     Ok(text)
+}
+
+/// "Ids of a known format", by the name of the preset.
+pub fn preset_id(preset: &str, input: &mut Cursor<'_>) -> Result<String> {
+    let letters_and_digits = &BASE64[..62];
+    match preset {
+        "UNDERTOW" => input.packed(BASE64URL, 40, false),
+        "EXPRESS_SESSION" => input.packed(BASE64URL, 32, false),
+        "TOWER_SESSIONS" => input.packed(BASE64URL, 22, true),
+        "FLASK_SESSION" | "POEM" => input.packed(BASE64URL, 43, true),
+        "ACTIX_SESSION" => input.packed(letters_and_digits, 64, false),
+        "LARAVEL" => input.packed(letters_and_digits, 40, false),
+        "DJANGO" => input.packed(&letters_and_digits[26..], 32, false),
+        "TOMCAT" => input.packed(UPPER_HEX, 32, false),
+        "UUID" => input.uuid(HEX),
+        "PHP" => input.packed(HEX, 32, false),
+        "PHP_5_BIT" => input.packed(BASE32HEX, 26, false),
+        "PHP_6_BIT" => input.packed(PHP, 32, false),
+        "RACK" => input.packed(HEX, 64, false),
+        "ASP_NET" => input.packed(ASP_NET, 24, false),
+        "GORILLA" => input.packed(BASE32, 52, true),
+        _ => panic!("the page has no preset {preset}"),
+    }
 }
