@@ -68,6 +68,7 @@ impl Codec {
     }
 
     /// The limits in force.
+    #[inline]
     pub fn limits(&self) -> &Limits {
         self.context.limits()
     }
@@ -131,6 +132,7 @@ impl Codec {
     }
 
     /// Encodes one value. With a trained dictionary, five bytes that name it come first.
+    #[inline]
     pub fn to_vec<T: Serialize + ?Sized>(&self, value: &T) -> Result<Vec<u8>> {
         self.encode(value, |prefix, bytes| Ok([prefix, bytes].concat()))
     }
@@ -146,6 +148,7 @@ impl Codec {
     }
 
     /// Decodes what [`to_vec`](Self::to_vec) wrote, with the dictionary that the bytes name.
+    #[inline]
     pub fn from_slice<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
         self.limits().check(Limit::EncodedBytes, bytes.len())?;
         let (dictionary, value) = split_value_prefix(bytes)?;

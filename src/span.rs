@@ -37,6 +37,20 @@ impl Span {
         Self::new(start, buffer.len())
     }
 
+    /// Appends this part of `buffer` to `out`.
+    #[inline]
+    pub(crate) fn copy(self, buffer: &str, out: &mut String) {
+        // A copy of fixed size is one instruction, where one of any size is a call.
+        const BLOCK: usize = 16;
+        match buffer.get(self.start()..self.start() + BLOCK) {
+            Some(block) if self.len() <= BLOCK => {
+                out.push_str(block);
+                out.truncate(out.len() - BLOCK + self.len());
+            }
+            _ => out.push_str(self.of(buffer)),
+        }
+    }
+
     #[inline]
     pub(crate) fn after_first(self) -> Self {
         Self(self.0 + 1)
@@ -88,4 +102,21 @@ pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
             }
             _ => a == b,
         }
+}
+
+/// How many bytes at the start of `a` and `b` are the same.
+#[inline]
+pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let chunks = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
+    let start = 8 * chunks.take_while(|(a, b)| a == b).count();
+    start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
+}
+
+/// How many bytes at the start of `text` `belong`.
+#[inline]
+pub(crate) fn run(text: &[u8], belong: impl Fn(u8) -> bool) -> usize {
+    // Four bytes for one branch.
+    let is_whole = |chunk: &&[u8; 4]| chunk.iter().fold(true, |all, &byte| all & belong(byte));
+    let start = 4 * text.as_chunks().0.iter().take_while(is_whole).count();
+    start + text[start..].iter().take_while(|&&byte| belong(byte)).count()
 }

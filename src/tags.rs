@@ -6,66 +6,74 @@ use crate::error::Result;
 use crate::varint;
 use crate::wire::{Cursor, little_endian};
 
-pub(crate) const SMALL: u8 = 0x00;
-pub(crate) const SMALL_LAST: u8 = 0x17;
-pub(crate) const WORD: u8 = 0x18;
-pub(crate) const WORD_LAST: u8 = 0x2f;
-pub(crate) const SHAPE: u8 = 0x30;
-pub(crate) const SHAPE_LAST: u8 = 0x48;
-pub(crate) const LIST: u8 = 0x49;
-pub(crate) const LIST_LAST: u8 = 0x51;
-pub(crate) const OBJECT: u8 = 0x52;
-pub(crate) const OBJECT_LAST: u8 = 0x5a;
-pub(crate) const MAP: u8 = 0x5b;
-pub(crate) const NULL: u8 = 0x5c;
-pub(crate) const FALSE: u8 = 0x5d;
-pub(crate) const TRUE: u8 = 0x5e;
-pub(crate) const SOME: u8 = 0x5f;
-pub(crate) const RAW: u8 = 0x60;
-pub(crate) const RAW_LAST: u8 = 0x7f;
-/// The low four bits are the start of the bit stream.
-pub(crate) const PHRASES: u8 = 0x80;
-pub(crate) const PHRASES_LAST: u8 = 0x8f;
-pub(crate) const FAR_WORD: u8 = 0x90;
-pub(crate) const FAR_WORD_LAST: u8 = 0x9f;
-pub(crate) const FARTHEST_WORD: u8 = 0xa0;
-pub(crate) const LONG_RAW: u8 = 0xa1;
-pub(crate) const LONG_RAW_LAST: u8 = 0xa3;
-pub(crate) const BYTES: u8 = 0xa4;
-pub(crate) const BYTES_LAST: u8 = 0xa6;
-pub(crate) const BYTE_LIST: u8 = 0xa7;
-pub(crate) const UNSIGNED: u8 = 0xa8;
-pub(crate) const UNSIGNED_LAST: u8 = 0xaf;
-pub(crate) const NEGATIVE: u8 = 0xb0;
-pub(crate) const NEGATIVE_LAST: u8 = 0xb7;
-pub(crate) const NEAR: u8 = 0xb8;
-pub(crate) const F32: u8 = 0xb9;
-pub(crate) const F64: u8 = 0xba;
-pub(crate) const REPEAT: u8 = 0xbb;
-pub(crate) const DECIMAL: u8 = 0xbc;
-pub(crate) const DECIMAL_LAST: u8 = 0xbf;
-pub(crate) const DECIMAL_TEXT: u8 = 0xc0;
-pub(crate) const DECIMAL_TEXT_LAST: u8 = 0xc3;
-pub(crate) const UUID_LOWER: u8 = 0xc4;
-pub(crate) const UUID_UPPER: u8 = 0xc5;
-pub(crate) const IPV4: u8 = 0xc6;
-pub(crate) const IPV6: u8 = 0xc7;
-pub(crate) const TIME: u8 = 0xc8;
-pub(crate) const TIME_MILLIS: u8 = 0xc9;
-pub(crate) const TIME_DELTA: u8 = 0xca;
-pub(crate) const JWT: u8 = 0xcb;
-pub(crate) const JSON: u8 = 0xcc;
-pub(crate) const JSON_LAST: u8 = 0xd1;
-pub(crate) const BASE64: u8 = 0xd2;
-pub(crate) const BASE64_LAST: u8 = 0xd5;
-pub(crate) const PACKED: u8 = 0xd6;
-pub(crate) const PACKED_LAST: u8 = 0xdd;
-pub(crate) const TOKEN: u8 = 0xde;
-pub(crate) const TOKEN_LAST: u8 = 0xed;
-pub(crate) const TEXT_LIST: u8 = 0xee;
-pub(crate) const SAME_KEYS: u8 = 0xef;
-pub(crate) const SAME_KEYS_LAST: u8 = 0xf4;
+/// Defines [`Form`], and a constant for each form's first and last tag.
+macro_rules! forms {
+    ($($form:ident: $first:ident = $from:literal $(, $last:ident = $to:literal)?;)*) => {
+        $(
+            pub(crate) const $first: u8 = $from;
+            $(pub(crate) const $last: u8 = $to;)?
+        )*
+
+        /// What a tag introduces. A match on this is one jump, where ranges are tried in turn.
+        #[derive(Clone, Copy)]
+        pub(crate) enum Form {
+            $($form,)*
+            Reserved,
+        }
+
+        static FORMS: [Form; 256] = byte_table!(|tag| match tag {
+            $($first $(..=$last)? => Form::$form,)*
+            _ => Form::Reserved,
+        });
+    };
+}
+
 // 0xf5 to 0xfe are in reserve. 0xff names a trained dictionary before a bare value.
+forms! {
+    Small: SMALL = 0x00, SMALL_LAST = 0x17;
+    Word: WORD = 0x18, WORD_LAST = 0x2f;
+    Shape: SHAPE = 0x30, SHAPE_LAST = 0x48;
+    List: LIST = 0x49, LIST_LAST = 0x51;
+    Object: OBJECT = 0x52, OBJECT_LAST = 0x5a;
+    Map: MAP = 0x5b;
+    Null: NULL = 0x5c;
+    Bool: FALSE = 0x5d, TRUE = 0x5e;
+    Some: SOME = 0x5f;
+    Raw: RAW = 0x60, RAW_LAST = 0x7f;
+    Phrases: PHRASES = 0x80, PHRASES_LAST = 0x8f;
+    FarWord: FAR_WORD = 0x90, FAR_WORD_LAST = 0x9f;
+    FarthestWord: FARTHEST_WORD = 0xa0;
+    LongRaw: LONG_RAW = 0xa1, LONG_RAW_LAST = 0xa3;
+    Bytes: BYTES = 0xa4, BYTES_LAST = 0xa6;
+    ByteList: BYTE_LIST = 0xa7;
+    Unsigned: UNSIGNED = 0xa8, UNSIGNED_LAST = 0xaf;
+    Negative: NEGATIVE = 0xb0, NEGATIVE_LAST = 0xb7;
+    Near: NEAR = 0xb8;
+    F32: F32 = 0xb9;
+    F64: F64 = 0xba;
+    Repeat: REPEAT = 0xbb;
+    Decimal: DECIMAL = 0xbc, DECIMAL_LAST = 0xbf;
+    DecimalText: DECIMAL_TEXT = 0xc0, DECIMAL_TEXT_LAST = 0xc3;
+    Uuid: UUID_LOWER = 0xc4, UUID_UPPER = 0xc5;
+    Ip: IPV4 = 0xc6, IPV6 = 0xc7;
+    Time: TIME = 0xc8;
+    TimeMillis: TIME_MILLIS = 0xc9;
+    TimeDelta: TIME_DELTA = 0xca;
+    Jwt: JWT = 0xcb;
+    Json: JSON = 0xcc, JSON_LAST = 0xd1;
+    Base64: BASE64 = 0xd2, BASE64_LAST = 0xd5;
+    Packed: PACKED = 0xd6, PACKED_LAST = 0xdd;
+    Token: TOKEN = 0xde, TOKEN_LAST = 0xed;
+    TextList: TEXT_LIST = 0xee;
+    SameKeys: SAME_KEYS = 0xef, SAME_KEYS_LAST = 0xf4;
+}
+
+impl Form {
+    #[inline]
+    pub(crate) fn of(tag: u8) -> Self {
+        FORMS[usize::from(tag)]
+    }
+}
 
 /// Words with a one-byte form, and with at most a two-byte form.
 pub(crate) const NEAR_WORDS: usize = (WORD_LAST - WORD) as usize + 1;

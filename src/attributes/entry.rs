@@ -19,16 +19,19 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     /// The attribute's name.
+    #[inline]
     pub fn name(&self) -> Cow<'a, str> {
         self.name.text(self.context.dictionary())
     }
 
     /// The encoded value, as [`Attributes::get_bytes`](super::Attributes::get_bytes) gives it.
+    #[inline]
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes
     }
 
     /// Decodes the value. [`Value`](crate::Value) takes any.
+    #[inline]
     pub fn value<T: DeserializeOwned>(&self) -> Result<T> {
         self.context.decode(self.bytes)
     }

@@ -5,6 +5,7 @@ mod context;
 mod entry;
 mod frame;
 mod header;
+mod index;
 mod inspect;
 mod name;
 mod patch;
@@ -21,7 +22,7 @@ pub(crate) use self::context::Context;
 pub use self::entry::Entry;
 use self::header::Header;
 pub(crate) use self::header::{split_value_prefix, value_prefix};
-use self::name::{Name, SCRATCH};
+use self::name::{Name, REPEATED, SCRATCH};
 pub use self::patch::{Change, Patch, Requirement};
 use self::table::{Table, entry_len};
 use crate::dictionary::DictionaryId;
@@ -107,8 +108,7 @@ impl Attributes {
             }
             set(&mut map.table, &map.context, name, value)?;
             if map.len() == before {
-                let repeated = ErrorKind::Malformed("a name is repeated");
-                return Err(Error::from(repeated).with_detail(name));
+                return Err(Error::from(REPEATED).with_detail(name));
             }
         }
         map.table = Table::of_distinct(map.header(), map.table.iter());
@@ -180,11 +180,13 @@ impl Attributes {
     /// The bytes do not name their dictionary. Keep [`dictionary_id`](Self::dictionary_id) beside
     /// them, and read them back through
     /// [`Codec::attributes_from_entries`](crate::Codec::attributes_from_entries).
+    #[inline]
     pub fn get_bytes(&self, name: &str) -> Option<&[u8]> {
         self.table.get(Name::new(name, self.context.dictionary(), &mut { SCRATCH }))
     }
 
     /// Sets an attribute. After an error, such as a passed limit, the map is as it was.
+    #[inline]
     pub fn insert<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<()> {
         self.context.encode(value, |bytes| set(&mut self.table, &self.context, name, bytes))
     }
@@ -211,6 +213,7 @@ impl Attributes {
     }
 
     /// The attributes in their order.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> {
         self.table.iter().map(|(name, bytes)| Entry { context: &self.context, name, bytes })
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bytes::BufMut;
 
 use crate::dictionary::Dictionary;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::pack::{Alphabet, BASE64_URL};
 use crate::varint;
 use crate::wire::Cursor;
@@ -20,6 +20,8 @@ const LONG_RAW: u8 = 0xff;
 const MAX_FIVE_BIT: usize = (SIX_BIT - FIVE_BIT) as usize;
 const MAX_SIX_BIT: usize = (SHORT_RAW - SIX_BIT) as usize;
 const LONG_RAW_FROM: usize = (LONG_RAW - SHORT_RAW) as usize;
+
+pub(super) const REPEATED: ErrorKind = ErrorKind::Malformed("a name is repeated");
 
 static IDENTIFIER: Alphabet = Alphabet::new(b"abcdefghijklmnopqrstuvwxyz_-.:/ ");
 
@@ -115,6 +117,7 @@ impl<'a> Name<'a> {
     }
 
     /// The text of a name that was made or read under `dictionary`.
+    #[inline]
     pub(super) fn text(self, dictionary: &'a Dictionary) -> Cow<'a, str> {
         match self.word().and_then(|word| dictionary.word(word)).or_else(|| self.raw()) {
             Some(text) => Cow::Borrowed(text),

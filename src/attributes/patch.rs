@@ -8,7 +8,7 @@ use bytes::{BufMut, Bytes};
 
 use super::context::Context;
 use super::header::Header;
-use super::name::Name;
+use super::name::{Name, REPEATED};
 use super::{Attributes, frame};
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::Result;
@@ -81,7 +81,7 @@ impl Patch {
         let mut names = HashSet::with_hasher(foldhash::fast::RandomState::default());
         for _ in 0..count {
             if !names.insert(Change::read(&mut input, context.dictionary())?.name) {
-                return Err(input.malformed("a name is repeated"));
+                return Err(input.fault(REPEATED));
             }
         }
         input.finish()?;

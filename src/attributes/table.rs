@@ -1,24 +1,23 @@
 //! A map's entries as bytes: those that were loaded, left in place, and the edits made since.
 
-use std::hash::BuildHasher;
-
 use bytes::{BufMut, Bytes};
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::frame;
 use super::header::Header;
-use super::name::Name;
+use super::index::Index;
+use super::name::{Name, REPEATED};
 use crate::dictionary::Dictionary;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::span::Span;
 use crate::wire::Cursor;
 
 /// Up to this many slots, a scan beats hashing.
 const MAX_SCANNED: usize = 16;
 /// The most slots that a declared count may reserve before its entries have been seen.
-const MAX_RESERVED: usize = 4096;
+const MAX_RESERVED: usize = 2048;
+/// Edits that outgrow their place in the table get this much more, which most sessions stay within.
+const MIN_SPILL: usize = 480;
 /// Stale edits below this size are not worth dropping.
 const MIN_GARBAGE: usize = 256;
 
@@ -34,13 +33,6 @@ pub(super) struct Table {
     len: usize,
     body_len: usize,
     edited: bool,
-}
-
-/// Finds a slot by its name. Visitors may choose names, so the hash is seeded.
-#[derive(Clone, Default)]
-struct Index {
-    positions: HashTable<u32>,
-    hasher: RandomState,
 }
 
 #[derive(Clone, Copy)]
@@ -92,31 +84,38 @@ impl Table {
         let mut input = Cursor::new(&bytes);
         input.take(start)?;
         if count > self.slots.inline_size() {
-            self.slots.reserve_exact(count.min(input.rest().len() / 2).min(MAX_RESERVED));
+            self.reserve(count.min(input.rest().len() / 2).min(MAX_RESERVED));
         }
         // A bit for each tag so far spares most names the search for a twin.
         let mut seen = 0_u64;
         for position in 0..count {
             let name = Name::read(&mut input, dictionary)?;
-            let [lead, next] = name.tag();
-            let bit = 1 << ((lead ^ next) % 64);
-            if seen & bit != 0 && self.find_in(&bytes, name).is_some() {
-                return Err(input.malformed("a name is repeated"));
-            }
-            seen |= bit;
             let body = ending(input.position(), name.body);
             let value = frame::read(&mut input)?;
             let value = ending(input.position(), value);
             self.slots.push(Slot { name: body, value, tag: name.tag(), state: State::Loaded });
-            if position >= MAX_SCANNED {
-                index_last(&mut self.index, &self.slots, &bytes, &self.edits);
+            let [lead, next] = name.tag();
+            let bit = 1 << ((lead ^ next) % 64);
+            let is_first = match &mut self.index {
+                Some(index) => index.add(position, |at| self.slots[at].name(&bytes, &[])),
+                None => seen & bit == 0 || self.scan(&bytes, name) == Some(position),
+            };
+            if !is_first {
+                return Err(Error::from(REPEATED).at_byte(body.end() - 1));
             }
+            seen |= bit;
         }
         input.finish()?;
         self.len = count;
         self.body_len = bytes.len() - start;
         self.loaded = bytes;
         Ok(())
+    }
+
+    #[inline(never)]
+    fn reserve(&mut self, slots: usize) {
+        self.slots.reserve_exact(slots);
+        self.index = index_for(slots);
     }
 
     /// A table that counts as loaded, from as many distinct names as `header` declares.
@@ -160,14 +159,14 @@ impl Table {
     /// The position of the slot for `name`. A loaded name keeps its slot when it is removed.
     #[inline]
     pub(super) fn find(&self, name: Name<'_>) -> Option<usize> {
-        self.find_in(&self.loaded, name)
+        match &self.index {
+            Some(index) => self.find_indexed(index, name),
+            None => self.scan(&self.loaded, name),
+        }
     }
 
     #[inline(always)]
-    fn find_in(&self, loaded: &[u8], name: Name<'_>) -> Option<usize> {
-        if let Some(index) = &self.index {
-            return self.find_indexed(index, loaded, name);
-        }
+    fn scan(&self, loaded: &[u8], name: Name<'_>) -> Option<usize> {
         let tag = name.tag();
         self.slots.iter().position(|slot| {
             slot.tag == tag
@@ -177,9 +176,8 @@ impl Table {
     }
 
     #[inline(never)]
-    fn find_indexed(&self, index: &Index, loaded: &[u8], name: Name<'_>) -> Option<usize> {
-        let matches = |&at: &u32| self.slots[at as usize].name(loaded, &self.edits) == name;
-        index.positions.find(index.hasher.hash_one(name), matches).map(|&at| at as usize)
+    fn find_indexed(&self, index: &Index, name: Name<'_>) -> Option<usize> {
+        index.find(name, |at| self.name(&self.slots[at]))
     }
 
     #[inline]
@@ -192,6 +190,7 @@ impl Table {
         self.value(&self.slots[position])
     }
 
+    #[inline]
     pub(super) fn iter(&self) -> impl Iterator<Item = (Name<'_>, &[u8])> {
         self.slots.iter().filter_map(|slot| Some((self.name(slot), self.value(slot)?)))
     }
@@ -223,7 +222,7 @@ impl Table {
             let value = append(&mut self.edits, value);
             self.slots.push(Slot { name: body, value, tag: name.tag(), state: State::Added });
             if self.slots.len() > MAX_SCANNED {
-                index_last(&mut self.index, &self.slots, &self.loaded, &self.edits);
+                self.index_last();
             }
         }
         self.len += 1;
@@ -249,10 +248,7 @@ impl Table {
         }
         slot.state = State::Dead;
         if let Some(index) = &mut self.index {
-            let hash = index.hasher.hash_one(slot.name(&self.loaded, &self.edits));
-            if let Ok(entry) = index.positions.find_entry(hash, |&at| at as usize == position) {
-                entry.remove();
-            }
+            index.remove(position, slot.name(&self.loaded, &self.edits));
         }
         true
     }
@@ -315,11 +311,22 @@ impl Table {
         self.reindex();
     }
 
+    #[inline(never)]
     fn reindex(&mut self) {
-        self.index = None;
-        if self.slots.len() > MAX_SCANNED {
-            index_last(&mut self.index, &self.slots, &self.loaded, &self.edits);
+        let Self { slots, loaded, edits, index, .. } = self;
+        *index = index_for(slots.len());
+        let Some(index) = index else { return };
+        for position in (0..slots.len()).filter(|&at| slots[at].state != State::Dead) {
+            index.add(position, |at| slots[at].name(loaded, edits));
         }
+    }
+
+    #[inline(never)]
+    fn index_last(&mut self) {
+        let Self { slots, loaded, edits, index: Some(index), .. } = self else {
+            return self.reindex();
+        };
+        index.add(slots.len() - 1, |at| slots[at].name(loaded, edits));
     }
 
     #[inline]
@@ -351,15 +358,9 @@ pub(super) fn entry_len(name: Name<'_>, value: &[u8]) -> usize {
     name.encoded_len() + frame::encoded_len(value)
 }
 
-/// Adds the last slot to the index, or every slot if there is no index yet.
-#[inline(never)]
-fn index_last(index: &mut Option<Box<Index>>, slots: &[Slot], loaded: &[u8], edits: &[u8]) {
-    let first = if index.is_some() { slots.len() - 1 } else { 0 };
-    let Index { positions, hasher } = &mut **index.get_or_insert_default();
-    let hash = |&at: &u32| hasher.hash_one(slots[at as usize].name(loaded, edits));
-    for at in (first..slots.len()).filter(|&at| slots[at].state != State::Dead) {
-        positions.insert_unique(hash(&(at as u32)), at as u32, hash);
-    }
+/// An empty index, if so many slots need one.
+fn index_for(slots: usize) -> Option<Box<Index>> {
+    (slots > MAX_SCANNED).then(|| Index::with_capacity(slots).into())
 }
 
 impl Slot {
@@ -379,8 +380,14 @@ fn ending(end: usize, bytes: &[u8]) -> Span {
 #[inline]
 fn append(edits: &mut SmallVec<[u8; 32]>, bytes: &[u8]) -> Span {
     match bytes {
+        [] => {}
         &[byte] => edits.push(byte),
-        _ => edits.extend_from_slice(bytes),
+        _ => {
+            if edits.len() + bytes.len() > edits.capacity() {
+                edits.reserve(bytes.len().max(MIN_SPILL));
+            }
+            edits.extend_from_slice(bytes);
+        }
     }
     ending(edits.len(), bytes)
 }

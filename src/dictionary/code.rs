@@ -34,7 +34,7 @@ impl Context {
     const WHOLE_WORD: Self = Self(8);
 
     #[inline]
-    pub(crate) fn after_literal(byte: u8) -> Self {
+    pub(crate) const fn after_literal(byte: u8) -> Self {
         const TABLE: [Context; 256] = byte_table!(|byte| match byte {
             b'a' | b'e' | b'i' | b'o' | b'u' => Context(2),
             b'a'..=b'z' => Context(1),
@@ -44,20 +44,27 @@ impl Context {
             0x80.. => Context::OTHER_SCRIPT,
             _ => Context(6),
         });
-        TABLE[usize::from(byte)]
+        TABLE[byte as usize]
     }
 
     /// After a phrase, a repeat or a token that ends in `byte`.
     #[inline]
     pub(crate) fn after_segment(byte: u8) -> Self {
-        if byte.is_ascii_alphanumeric() { Self::WHOLE_WORD } else { Self::after_literal(byte) }
+        const TABLE: [Context; 256] = byte_table!(|byte| match byte.is_ascii_alphanumeric() {
+            true => Context::WHOLE_WORD,
+            false => Context::after_literal(byte),
+        });
+        TABLE[usize::from(byte)]
     }
 
     #[inline]
     pub(crate) fn index(self) -> usize {
-        usize::from(self.0)
+        usize::from(self.0) % ROWS
     }
 }
+
+/// Tables have a row for any four bits and a column for any byte, so that no index needs a check.
+const ROWS: usize = 16;
 
 /// Codes up to this long are read with one lookup, from tables that stay in the first-level cache.
 const FAST_BITS: u32 = 9;
@@ -86,8 +93,8 @@ impl Decoded {
 
 pub(crate) struct Code {
     /// Each code, shifted left by four, with its length.
-    codes: [[u16; SYMBOLS]; CONTEXTS],
-    fast: [[Decoded; 1 << FAST_BITS]; CONTEXTS],
+    codes: [[u16; 256]; ROWS],
+    fast: [[Decoded; 1 << FAST_BITS]; ROWS],
     /// The longest codes come last, and at most this many 12-bit patterns start with one.
     slow: [[Decoded; SLOW_PATTERNS]; CONTEXTS],
 }
@@ -98,9 +105,9 @@ const PATTERNS: usize = 1 << MAX_BITS;
 impl Code {
     pub(crate) fn new(lengths: &Lengths) -> Result<Box<Self>> {
         let mut code = Box::new(Self {
-            codes: [[0; SYMBOLS]; CONTEXTS],
-            fast: [[Decoded(0); 1 << FAST_BITS]; CONTEXTS],
-            slow: [[Decoded(0); SLOW_PATTERNS]; CONTEXTS],
+            codes: [[0; _]; _],
+            fast: [[Decoded(0); _]; _],
+            slow: [[Decoded(0); _]; _],
         });
         for (context, row) in lengths.iter().enumerate() {
             let in_range = row.iter().all(|&bits| (1..=MAX_BITS).contains(&u32::from(bits)));

@@ -13,7 +13,7 @@ use hashbrown::hash_table::Entry;
 
 use self::code::Code;
 use self::content::{Constant, Content, Field};
-use self::phrases::{Phrase, PhraseIndex};
+use self::phrases::{PhraseIndex, Phrases};
 use crate::error::{ErrorKind, Result};
 use crate::quoted::quoted;
 use crate::span::{Span, hash, hash_all, same_bytes};
@@ -244,10 +244,9 @@ impl Dictionary {
         self.0.word_index.find(hash, same).map(|known| known.index.into())
     }
 
-    /// The longest word that `text` starts with.
     #[inline]
-    pub(crate) fn longest_phrase(&self, text: &[u8]) -> Phrase {
-        self.0.phrases.longest(self.text(), text)
+    pub(crate) fn phrases(&self) -> Phrases<'_> {
+        Phrases { index: &self.0.phrases, buffer: self.text() }
     }
 
     /// A shape, as a range for [`Self::fields`].

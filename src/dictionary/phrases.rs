@@ -2,13 +2,16 @@
 
 use super::Word;
 use super::code::{Code, Context, symbol};
-use crate::span::Span;
+use crate::span::{Span, same_bytes};
 use crate::wire::little_endian;
 
 const MIN_LEN: usize = 3;
 const THREE_BYTES: u32 = 0xff_ffff;
 const BUCKETS: usize = 1 << 12;
-const STARTS: usize = 1 << 15;
+const STARTS: usize = 1 << 14;
+/// Words of `MIN_LEN` bytes, and longer ones.
+const SHORT: u8 = 1;
+const LONG: u8 = 2;
 
 /// A dictionary word inside a longer string.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +37,8 @@ impl Phrase {
 struct Candidate {
     /// The first eight bytes, which settle most comparisons.
     head: u64,
+    /// The bits of `head` that the word fills.
+    mask: u64,
     word: Word,
 }
 
@@ -41,8 +46,16 @@ struct Candidate {
 pub(super) struct PhraseIndex {
     bounds: Box<[u16; BUCKETS + 1]>,
     candidates: Vec<Candidate>,
-    /// A bit for the first three bytes of each word. It turns most text away with one load.
-    starts: Box<[u64; STARTS / 64]>,
+    /// By their first three bytes, whether there are `LONG` and `SHORT` words. It turns most text
+    /// away with one load.
+    starts: Box<[u8; STARTS]>,
+}
+
+/// A [`PhraseIndex`] with the text that it points into.
+#[derive(Clone, Copy)]
+pub(crate) struct Phrases<'a> {
+    pub(super) index: &'a PhraseIndex,
+    pub(super) buffer: &'a str,
 }
 
 impl PhraseIndex {
@@ -58,51 +71,62 @@ impl PhraseIndex {
         let words = words.iter().enumerate().map(|(index, &span)| Word::new(span, index));
         let mut candidates: Vec<Candidate> = words
             .filter(pays)
-            .map(|word| Candidate { head: head(word.bytes_of(buffer)), word })
+            .map(|word| Candidate {
+                head: head(word.bytes_of(buffer)),
+                mask: u64::MAX >> (64 - 8 * word.len.min(8)),
+                word,
+            })
             .collect();
-        candidates.sort_unstable_by_key(|&Candidate { head, word }| {
+        candidates.sort_unstable_by_key(|&Candidate { head, word, .. }| {
             (bucket(head as u32) as u64) << 32 | u64::from(!word.len) << 16 | u64::from(word.index)
         });
-        let (mut bounds, mut starts) = (Box::new([0; BUCKETS + 1]), Box::new([0; STARTS / 64]));
+        let (mut bounds, mut starts) = (Box::new([0; BUCKETS + 1]), Box::new([0; STARTS]));
         for candidate in &candidates {
             bounds[bucket(candidate.head as u32) + 1] += 1;
-            starts[start(candidate.head) / 64] |= 1 << (start(candidate.head) % 64);
+            starts[start(candidate.head)] |=
+                if usize::from(candidate.word.len) == MIN_LEN { SHORT } else { LONG };
         }
         (1..bounds.len()).for_each(|at| bounds[at] += bounds[at - 1]);
         Self { bounds, candidates, starts }
     }
+}
 
-    #[inline]
-    pub(super) fn longest(&self, buffer: &str, text: &[u8]) -> Phrase {
+impl Phrases<'_> {
+    /// The longest word that `text` starts with.
+    #[inline(always)]
+    pub(crate) fn longest(self, text: &[u8]) -> Phrase {
         let head = head(text);
-        if self.starts[start(head) / 64] >> (start(head) % 64) & 1 == 0 {
-            return Phrase::default();
+        let lengths = self.index.starts[start(head)];
+        if lengths & LONG != 0
+            && let Some(phrase) = self.first_in(bucket(head as u32), head, text)
+        {
+            phrase
+        } else if lengths & SHORT != 0 {
+            self.first_in(bucket(head as u32 & THREE_BYTES), head, text).unwrap_or_default()
+        } else {
+            Phrase::default()
         }
-        let case_bit = if (head as u8).is_ascii_uppercase() { 0x20 } else { 0 };
-        for bucket in [head as u32, head as u32 & THREE_BYTES].map(bucket) {
-            let range = usize::from(self.bounds[bucket])..usize::from(self.bounds[bucket + 1]);
-            for &Candidate { head: known, word } in &self.candidates[range] {
-                let len = usize::from(word.len);
-                let difference = (known ^ head) << (64 - 8 * len.min(8)) >> (64 - 8 * len.min(8));
-                if difference & !case_bit == 0
+    }
+
+    #[inline(always)]
+    fn first_in(self, bucket: usize, head: u64, text: &[u8]) -> Option<Phrase> {
+        let PhraseIndex { bounds, candidates, .. } = self.index;
+        let exact_bits: u64 = if (head as u8).is_ascii_uppercase() { !0x20 } else { !0 };
+        let found =
+            candidates[bounds[bucket].into()..bounds[bucket + 1].into()].iter().find(|it| {
+                let len = usize::from(it.word.len);
+                (it.head ^ head) & it.mask & exact_bits == 0
                     && len <= text.len()
-                    && (len <= 8 || word.bytes_of(buffer)[8..] == text[8..len])
-                {
-                    return Phrase {
-                        index: word.index,
-                        len: word.len,
-                        capitalised: difference != 0,
-                    };
-                }
-            }
-        }
-        Phrase::default()
+                    && (len <= 8 || same_bytes(&it.word.bytes_of(self.buffer)[1..], &text[1..len]))
+            })?;
+        let Word { index, len, .. } = found.word;
+        Some(Phrase { index, len, capitalised: found.head as u8 != head as u8 })
     }
 }
 
 #[inline]
 fn head(text: &[u8]) -> u64 {
-    little_endian(&text[..text.len().min(8)])
+    text.first_chunk().map_or_else(|| little_endian(text), |&bytes| u64::from_le_bytes(bytes))
 }
 
 #[inline]

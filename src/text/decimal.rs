@@ -19,6 +19,7 @@ pub(crate) struct Decimal {
 
 impl Decimal {
     /// Up to 19 digits, with no leading zero, plus sign or exponent.
+    #[inline]
     pub(crate) fn parse(text: &[u8]) -> Option<Self> {
         let unsigned = text.strip_prefix(b"-").unwrap_or(text);
         if unsigned.len() > usize::from(MAX_SCALE) + 1 {
@@ -63,6 +64,7 @@ impl Decimal {
     }
 
     /// `first` is the first of the four tags of floats, or of strings.
+    #[inline]
     pub(crate) fn write(self, first: u8, out: &mut Vec<u8>) {
         if self.has_own_tag() {
             tags::write_with_varint(first + self.scale, self.digits, out);

@@ -9,9 +9,10 @@ use crate::tags;
 use crate::wire::Cursor;
 
 /// Writes `text` if it is an address, and says whether it was.
+#[inline]
 pub(crate) fn write(text: &str, out: &mut Vec<u8>) -> bool {
     // The parser refuses leading zeros, so what it accepts prints the same.
-    if text.starts_with(|c: char| c.is_ascii_digit())
+    if (7..16).contains(&text.len())
         && let Ok(address) = text.parse::<Ipv4Addr>()
     {
         out.push(tags::IPV4);

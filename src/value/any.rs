@@ -1,6 +1,5 @@
 //! Any stored value, for code that does not know its type.
 
-use std::cmp::Ordering;
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -44,10 +43,61 @@ pub enum Value {
     Map(Vec<(Value, Value)>),
 }
 
-impl Value {
-    /// The variant's name, which also orders values of different kinds.
-    fn kind(&self) -> &'static str {
-        match self {
+/// A value whose maps are sorted by key and whose floats are bits, so that its derived order agrees
+/// with [`Value`]'s equality. Each map is sorted once, however often it is compared as a key.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Canonical<'a> {
+    Null,
+    Bool(bool),
+    Unsigned(u128),
+    Negative(i128),
+    F32(u32),
+    F64(u64),
+    String(&'a str),
+    Bytes(&'a [u8]),
+    Some(Box<Self>),
+    List(Vec<Self>),
+    Map(Vec<(Self, Self)>),
+}
+
+impl<'a> Canonical<'a> {
+    fn of(value: &'a Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(value) => Self::Bool(*value),
+            Value::Unsigned(value) => Self::Unsigned(*value),
+            Value::Negative(value) => Self::Negative(*value),
+            Value::F32(value) => Self::F32(value.to_bits()),
+            Value::F64(value) => Self::F64(value.to_bits()),
+            Value::String(value) => Self::String(value),
+            Value::Bytes(value) => Self::Bytes(value),
+            Value::Some(value) => Self::Some(Box::new(Self::of(value))),
+            Value::List(values) => Self::List(values.iter().map(Self::of).collect()),
+            Value::Map(entries) => {
+                let mut entries: Vec<(Self, Self)> =
+                    entries.iter().map(|(key, value)| (Self::of(key), Self::of(value))).collect();
+                entries.sort_by(|a, b| a.0.cmp(&b.0));
+                Self::Map(entries)
+            }
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            // A long list is compared in place, and only up to its first difference.
+            (Self::List(ours), Self::List(theirs)) => ours == theirs,
+            _ => Canonical::of(self) == Canonical::of(other),
+        }
+    }
+}
+
+impl Eq for Value {}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self {
             Self::Null => "Null",
             Self::Bool(_) => "Bool",
             Self::Unsigned(_) => "Unsigned",
@@ -59,58 +109,8 @@ impl Value {
             Self::Some(_) => "Some",
             Self::List(_) => "List",
             Self::Map(_) => "Map",
-        }
-    }
-
-    /// A total order that agrees with equality.
-    fn order(&self, other: &Self) -> Ordering {
-        match (self, other) {
-            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
-            (Self::Unsigned(a), Self::Unsigned(b)) => a.cmp(b),
-            (Self::Negative(a), Self::Negative(b)) => a.cmp(b),
-            (Self::F32(a), Self::F32(b)) => a.total_cmp(b),
-            (Self::F64(a), Self::F64(b)) => a.total_cmp(b),
-            (Self::String(a), Self::String(b)) => a.cmp(b),
-            (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
-            (Self::Some(a), Self::Some(b)) => a.order(b),
-            (Self::List(a), Self::List(b)) => a.len().cmp(&b.len()).then_with(|| order_all(a, b)),
-            (Self::Map(a), Self::Map(b)) => {
-                a.len().cmp(&b.len()).then_with(|| order_all(by_key(a), by_key(b)))
-            }
-            _ => self.kind().cmp(other.kind()),
-        }
-    }
-}
-
-fn order_all<'a>(
-    a: impl IntoIterator<Item = &'a Value>,
-    b: impl IntoIterator<Item = &'a Value>,
-) -> Ordering {
-    a.into_iter()
-        .zip(b)
-        .map(|(a, b)| a.order(b))
-        .find(|order| order.is_ne())
-        .unwrap_or(Ordering::Equal)
-}
-
-/// Keys and values in turn, in the order of the keys.
-fn by_key(entries: &[(Value, Value)]) -> impl Iterator<Item = &Value> {
-    let mut sorted: Vec<&(Value, Value)> = entries.iter().collect();
-    sorted.sort_by(|a, b| a.0.order(&b.0));
-    sorted.into_iter().flat_map(|(key, value)| [key, value])
-}
-
-impl PartialEq for Value {
-    fn eq(&self, other: &Self) -> bool {
-        self.order(other).is_eq()
-    }
-}
-
-impl Eq for Value {}
-
-impl fmt::Debug for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Value::{}", self.kind())
+        };
+        write!(f, "Value::{kind}")
     }
 }
 

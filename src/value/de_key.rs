@@ -7,8 +7,8 @@ use super::item::Item;
 use super::reader::Reader;
 use crate::error::{Error, Result};
 
-/// The key in the reader's `item`. As in JSON, integer and boolean keys read as strings and back, so a map may pass
-/// through `serde_json::Value` on either side.
+/// The key in the reader's `item`. As in JSON, integer and boolean keys read as strings and back,
+/// so a map may pass through `serde_json::Value` on either side.
 pub(super) struct Key<'r, 'a> {
     pub(super) reader: &'r mut Reader<'a>,
 }

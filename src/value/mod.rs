@@ -42,20 +42,27 @@ struct Workspace {
     out: Vec<u8>,
 }
 
+type Spare<T> = Cell<Option<Box<T>>>;
+
 thread_local! {
     // Reusing these buffers spares a small value all allocation. A call takes them and puts them
     // back, so one that re-enters, or runs as its thread ends, simply starts with empty ones.
-    static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
-    static HISTORY: Cell<History> = Cell::default();
+    static WORKSPACE: Spare<Workspace> = const { Cell::new(None) };
+    static HISTORY: Spare<History> = const { Cell::new(None) };
 }
 
 /// Buffers that grew past this are freed, so that one large value does not stay with a thread.
 const KEEP_BYTES: usize = 64 << 10;
 
 #[inline]
-fn give_back<T>(spare: &'static LocalKey<Cell<T>>, buffers: T, size: usize) {
+fn borrow<T: Default>(spare: &'static LocalKey<Spare<T>>) -> Box<T> {
+    spare.try_with(Cell::take).ok().flatten().unwrap_or_default()
+}
+
+#[inline]
+fn give_back<T>(spare: &'static LocalKey<Spare<T>>, buffers: Box<T>, size: usize) {
     if size <= KEEP_BYTES {
-        spare.try_with(|cell| cell.set(buffers)).ok();
+        spare.try_with(|cell| cell.set(Some(buffers))).ok();
     }
 }
 
@@ -78,7 +85,7 @@ pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
     observer: &mut impl Observer,
     then: impl FnOnce(&[u8]) -> Result<R>,
 ) -> Result<R> {
-    let mut workspace = WORKSPACE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let mut workspace = borrow(&WORKSPACE);
     let Workspace { tape, memory, out } = &mut *workspace;
     let mut recorder = Recorder { tape, budget: Budget::new(limits) };
     value.serialize(&mut recorder)?;
@@ -90,7 +97,7 @@ pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
     tape.clear();
     memory.clear();
     out.clear();
-    give_back(&WORKSPACE, Some(workspace), size);
+    give_back(&WORKSPACE, workspace, size);
     result
 }
 
@@ -103,7 +110,7 @@ fn with_reader<T>(
     read: impl FnOnce(&mut Reader<'_>) -> Result<T>,
 ) -> Result<T> {
     limits.check(Limit::EncodedBytes, bytes.len())?;
-    let mut history = HISTORY.try_with(Cell::take).unwrap_or_default();
+    let mut history = borrow(&HISTORY);
     let mut reader = Reader::new(bytes, dictionary, Budget::new(limits), &mut history);
     let mut result = read(&mut reader);
     if let Some(fault) = reader.fault.take() {

@@ -5,25 +5,26 @@ use super::json;
 use super::reader::Reader;
 use crate::error::{ErrorKind, Result};
 use crate::span::Span;
+use crate::tags::{self, Form};
 use crate::text::decimal::Decimal;
 use crate::text::time::Time;
 use crate::text::{base64, ip, phrases, token};
-use crate::{tags, varint};
+use crate::varint;
 
 impl<'a> Reader<'a> {
     /// The string that follows `tag`. The caller charges for it.
     #[inline(always)]
     pub(super) fn string(&mut self, tag: u8) -> Result<Text> {
-        let index = match tag {
-            tags::WORD..=tags::WORD_LAST => usize::from(tag - tags::WORD),
-            tags::FAR_WORD..=tags::FAR_WORD_LAST => {
+        let index = match Form::of(tag) {
+            Form::Word => usize::from(tag - tags::WORD),
+            Form::FarWord => {
                 let index = u16::from_be_bytes([tag - tags::FAR_WORD, self.input.byte()?]);
                 tags::NEAR_WORDS + usize::from(index)
             }
-            tags::FARTHEST_WORD => {
+            Form::FarthestWord => {
                 varint::read_usize(&mut self.input)?.saturating_add(tags::FAR_WORDS)
             }
-            tags::REPEAT => {
+            Form::Repeat => {
                 let back = varint::read_usize(&mut self.input)?;
                 let earlier =
                     self.history.strings.iter().nth_back(back).copied().map(Text::History);
@@ -45,36 +46,28 @@ impl<'a> Reader<'a> {
         let Self { input, history, budget, .. } = self;
         let out = &mut history.text;
         let start = out.len();
-        match tag {
-            tags::PHRASES..=tags::PHRASES_LAST => {
-                phrases::read(tag, input, self.dictionary, budget, out)?
-            }
-            tags::PACKED..=tags::TOKEN_LAST | tags::UUID_LOWER | tags::UUID_UPPER => {
-                token::read(tag, input, budget, out)?
-            }
-            tags::RAW..=tags::RAW_LAST => {
+        match Form::of(tag) {
+            Form::Phrases => phrases::read(tag, input, self.dictionary, budget, out)?,
+            Form::Packed | Form::Token | Form::Uuid => token::read(tag, input, budget, out)?,
+            Form::Raw => {
                 let bytes = input.take(usize::from(tag - tags::RAW))?;
                 self.raw(bytes)?;
             }
-            tags::LONG_RAW..=tags::LONG_RAW_LAST => {
+            Form::LongRaw => {
                 let bytes = tags::read_sized(tag - tags::LONG_RAW, input)?;
                 if bytes.len() <= usize::from(tags::RAW_LAST - tags::RAW) {
                     return Err(input.malformed("a length is padded"));
                 }
                 self.raw(bytes)?;
             }
-            tags::DECIMAL_TEXT..=tags::DECIMAL_TEXT_LAST => {
-                Decimal::read(tag - tags::DECIMAL_TEXT, input)?.print(out)
-            }
-            tags::TIME..=tags::TIME_DELTA => {
+            Form::DecimalText => Decimal::read(tag - tags::DECIMAL_TEXT, input)?.print(out),
+            Form::Time | Form::TimeMillis | Form::TimeDelta => {
                 self.time.insert(Time::read(tag, self.time, input)?).print(out)
             }
-            tags::IPV4 | tags::IPV6 => ip::read(tag, input, out)?,
-            tags::JWT..=tags::BASE64_LAST => return self.embedded(tag),
-            ..=tags::SAME_KEYS_LAST => {
-                return Err(input.malformed("another value stands for a string"));
-            }
-            _ => return Err(input.fault(ErrorKind::UnknownTag(tag))),
+            Form::Ip => ip::read(tag, input, out)?,
+            Form::Jwt | Form::Json | Form::Base64 => return self.embedded(tag),
+            Form::Reserved => return Err(input.fault(ErrorKind::UnknownTag(tag))),
+            _ => return Err(input.malformed("another value stands for a string")),
         }
         Ok(Span::new(start, self.history.text.len()))
     }
@@ -92,8 +85,8 @@ impl<'a> Reader<'a> {
     fn embedded(&mut self, tag: u8) -> Result<Span> {
         self.budget.enter()?;
         let mut whole = String::with_capacity(512);
-        match tag {
-            tags::JWT => {
+        match Form::of(tag) {
+            Form::Jwt => {
                 for _ in 0..2 {
                     self.base64(base64::URL, &mut whole)?;
                     whole.push('.');
@@ -101,7 +94,7 @@ impl<'a> Reader<'a> {
                 let signature = self.charged_string()?;
                 whole.push_str(self.text(signature));
             }
-            tags::JSON..=tags::JSON_LAST => {
+            Form::Json => {
                 let style = &json::STYLES[usize::from(tag - tags::JSON)];
                 let refuse = |_: Item<'a>, reader: &mut Self, _: &mut String| {
                     Err(reader.input.malformed("a value inside JSON has no JSON form"))

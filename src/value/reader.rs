@@ -9,10 +9,11 @@ use crate::dictionary::Dictionary;
 use crate::dictionary::content::{Constant, Field};
 use crate::error::{Error, Result};
 use crate::span::Span;
+use crate::tags::{self, Form};
 use crate::text::decimal::Decimal;
 use crate::text::time::Time;
+use crate::varint;
 use crate::wire::{Cursor, little_endian};
-use crate::{tags, varint};
 
 /// What was read so far in one attribute, for later values to refer to.
 #[derive(Default)]
@@ -122,15 +123,15 @@ impl<'a> Reader<'a> {
     fn read(&mut self) -> Result<()> {
         self.item_start = self.input.position();
         let tag = self.input.byte()?;
-        self.item = match tag {
-            tags::SMALL..=tags::SMALL_LAST => Item::Unsigned((tag - tags::SMALL).into()),
-            tags::NULL => Item::Null,
-            tags::FALSE | tags::TRUE => Item::Bool(tag == tags::TRUE),
-            tags::SOME if matches!(self.input.peek()?, tags::NULL | tags::SOME) => Item::Some,
-            tags::SOME => return Err(self.input.malformed("a needless `Some`")),
-            tags::UNSIGNED..=tags::UNSIGNED_LAST => self.integer(tag - tags::UNSIGNED, false)?,
-            tags::NEGATIVE..=tags::NEGATIVE_LAST => self.integer(tag - tags::NEGATIVE, true)?,
-            tags::NEAR => {
+        self.item = match Form::of(tag) {
+            Form::Small => Item::Unsigned((tag - tags::SMALL).into()),
+            Form::Null => Item::Null,
+            Form::Bool => Item::Bool(tag == tags::TRUE),
+            Form::Some if matches!(self.input.peek()?, tags::NULL | tags::SOME) => Item::Some,
+            Form::Some => return Err(self.input.malformed("a needless `Some`")),
+            Form::Unsigned => self.integer(tag - tags::UNSIGNED, false)?,
+            Form::Negative => self.integer(tag - tags::NEGATIVE, true)?,
+            Form::Near => {
                 let delta = varint::unzigzag(varint::read(&mut self.input)?);
                 let value = self.large.and_then(|base| base.checked_add_signed(delta));
                 self.large = value.filter(|&value| value >= tags::NEAR_FLOOR);
@@ -138,35 +139,31 @@ impl<'a> Reader<'a> {
                     self.input.malformed("a delta has no base or is out of range")
                 })?)
             }
-            tags::F32 => Item::F32(f32::from_le_bytes(self.input.array()?)),
-            tags::F64 => Item::F64(f64::from_le_bytes(self.input.array()?)),
-            tags::DECIMAL..=tags::DECIMAL_LAST => {
-                Item::Decimal(Decimal::read(tag - tags::DECIMAL, &mut self.input)?)
-            }
-            tags::BYTES..=tags::BYTES_LAST => {
+            Form::F32 => Item::F32(f32::from_le_bytes(self.input.array()?)),
+            Form::F64 => Item::F64(f64::from_le_bytes(self.input.array()?)),
+            Form::Decimal => Item::Decimal(Decimal::read(tag - tags::DECIMAL, &mut self.input)?),
+            Form::Bytes => {
                 let bytes = tags::read_sized(tag - tags::BYTES, &mut self.input)?;
                 self.budget.charge(bytes.len())?;
                 Item::Bytes(bytes)
             }
-            tags::BYTE_LIST => {
+            Form::ByteList => {
                 let len = varint::read_usize(&mut self.input)?;
                 let bytes = self.input.take(len)?;
                 self.budget.charge(len)?;
                 Item::List(List::Bytes(bytes))
             }
-            tags::TEXT_LIST => Item::List(List::Text(self.charged_string()?)),
-            tags::LIST..=tags::LIST_LAST => {
-                Item::List(List::Values(self.count(tags::LIST, tags::LIST_LAST, tag)?))
-            }
-            tags::MAP => {
+            Form::TextList => Item::List(List::Text(self.charged_string()?)),
+            Form::List => Item::List(List::Values(self.count(tags::LIST, tags::LIST_LAST, tag)?)),
+            Form::Map => {
                 let len = self.count(tags::MAP, tags::MAP, tag)?;
                 if len == 0 {
                     return Err(self.input.malformed("an empty map has the long form"));
                 }
                 Item::Map(Map { keys: Keys::Inline, left: Span::new(0, len) })
             }
-            tags::OBJECT..=tags::OBJECT_LAST => self.object(tag)?,
-            tags::SAME_KEYS..=tags::SAME_KEYS_LAST => {
+            Form::Object => self.object(tag)?,
+            Form::SameKeys => {
                 let back = tags::read_counted(
                     tags::SAME_KEYS,
                     tags::SAME_KEYS_LAST,
@@ -178,7 +175,7 @@ impl<'a> Reader<'a> {
                     self.history.key_lists.iter().nth_back(back).copied(),
                 )?
             }
-            tags::SHAPE..=tags::SHAPE_LAST => {
+            Form::Shape => {
                 let index =
                     tags::read_counted(tags::SHAPE, tags::SHAPE_LAST, tag, &mut self.input)?;
                 self.known_keys(Keys::Shape, self.dictionary.shape(index))?

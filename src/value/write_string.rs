@@ -4,7 +4,7 @@ use super::json;
 use super::tape::Recorder;
 use super::writer::{Observer, Writer};
 use crate::error::Result;
-use crate::span::{Span, hash};
+use crate::span::{Span, hash, same_bytes};
 use crate::tags;
 use crate::text::decimal::Decimal;
 use crate::text::phrases::{self, Place};
@@ -33,7 +33,7 @@ impl<O: Observer> Writer<'_, O> {
             self.observer.word(index);
             return write_word(index, self.out);
         }
-        let same = |(earlier, _): &(Span, u32)| earlier.bytes_of(&self.tape.text) == text;
+        let same = |(earlier, _): &(Span, u32)| same_bytes(earlier.bytes_of(&self.tape.text), text);
         if let Some(&(_, number)) = self.memory.strings.find(key, same) {
             let back = self.memory.string_count - 1 - number;
             return tags::write_with_varint(tags::REPEAT, back.into(), self.out);

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod data_model;
+mod equality;
 mod forms;
 mod generate;
 mod laws;

@@ -64,12 +64,15 @@ impl<'a> BitReader<'a> {
         Self { bytes: input.rest(), loaded: 0, window, count }
     }
 
-    /// Makes at least 33 bits ready, which is enough for a symbol and a character.
+    /// Whether fewer than 33 bits are ready, which a symbol and a character may take.
+    #[inline]
+    pub(super) fn is_low(&self) -> bool {
+        self.count <= 32
+    }
+
+    /// Makes at least 56 bits ready.
     #[inline]
     pub(super) fn refill(&mut self, input: &Cursor<'_>) -> Result<()> {
-        if self.count > 32 {
-            return Ok(());
-        }
         let rest = self.bytes.get(self.loaded..).unwrap_or_default();
         let next = match rest.first_chunk() {
             Some(bytes) => u64::from_be_bytes(*bytes),
@@ -91,9 +94,14 @@ impl<'a> BitReader<'a> {
     #[inline]
     pub(super) fn take(&mut self, count: u32) -> u32 {
         let bits = self.window.unbounded_shr(64 - count) as u32;
+        self.skip(count);
+        bits
+    }
+
+    #[inline]
+    pub(super) fn skip(&mut self, count: u32) {
         self.window <<= count;
         self.count -= count;
-        bits
     }
 
     #[inline]
@@ -103,7 +111,7 @@ impl<'a> BitReader<'a> {
         if zeros + order >= 32 {
             return Err(self.malformed("a repeat's number is too long", input));
         }
-        self.take(zeros);
+        self.skip(zeros);
         self.refill(input)?;
         Ok((self.take(zeros + order + 1) - (1 << order)) as usize)
     }

@@ -2,6 +2,7 @@
 //! repeats of earlier words, and packed tokens.
 
 mod bits;
+mod class;
 mod read;
 mod repeats;
 mod write;

@@ -17,16 +17,18 @@ pub(crate) fn read(
     budget: &Budget,
     history: &mut String,
 ) -> Result<()> {
-    let code = dictionary.code();
+    let (code, words) = (dictionary.code(), dictionary.text());
     let start = history.len();
     let mut bits = BitReader::new(tag, 4, input);
     let mut context = Context::START;
     let mut block = FIRST_BLOCK;
     loop {
-        budget.afford(history.len() - start)?;
-        bits.refill(input)?;
+        if bits.is_low() {
+            budget.afford(history.len() - start)?;
+            bits.refill(input)?;
+        }
         let decoded = code.decode(context, bits.window());
-        bits.take(decoded.bits());
+        bits.skip(decoded.bits());
         match decoded.symbol() {
             ascii @ ..symbol::END => {
                 history.push(char::from(ascii));
@@ -74,15 +76,16 @@ pub(crate) fn read(
                 let first = if capitalised { symbol::CAPITAL_PHRASE } else { symbol::PHRASE };
                 let index_bits = u32::from(phrase - first);
                 let index = (1 << index_bits) + bits.take(index_bits) as usize - 1;
-                let Some(word) = dictionary.word(index) else {
+                let Some(word) = dictionary.word_span(index) else {
                     return Err(bits.malformed("a word is not in the dictionary", input));
                 };
-
                 let at = history.len();
-                history.push_str(word);
+                word.copy(words, history);
                 if capitalised && let Some(initial) = history.get_mut(at..=at) {
                     initial.make_ascii_uppercase();
                 }
+                context = Context::after_segment(words.as_bytes()[word.end() - 1]);
+                continue;
             }
         }
         context = Context::after_segment(history.as_bytes()[history.len() - 1]);

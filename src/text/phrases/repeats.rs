@@ -4,20 +4,11 @@
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-use crate::span::{Span, hash};
+use super::class::{self, IN_WORD};
+use crate::span::{Span, common_prefix, hash, same_bytes};
 
 /// Shorter words are cheaper to spell than to point at.
 const MIN_WORD: usize = 4;
-
-/// Everything that tokens are made of: RFC 9110's `token68`, `%` escapes, and other scripts.
-#[inline]
-pub(super) fn in_word(byte: u8) -> bool {
-    const TABLE: [bool; 256] = byte_table!(|byte| {
-        byte.is_ascii_alphanumeric()
-            || matches!(byte, b'-' | b'.' | b'_' | b'~' | b'+' | b'/' | b'=' | b'%' | 0x80..)
-    });
-    TABLE[usize::from(byte)]
-}
 
 /// Where a string is: in the encoder's buffer, and in the history that the decoder will build.
 #[derive(Clone, Copy)]
@@ -46,6 +37,7 @@ pub(super) struct Repeat {
 pub(crate) struct SeenWords(HashTable<Seen>);
 
 impl SeenWords {
+    #[inline]
     pub(crate) fn clear(&mut self) {
         self.0.clear();
     }
@@ -66,7 +58,7 @@ impl SeenWords {
             history_start: (history_start + at) as u32,
         };
         let text = |seen: &Seen| seen.word.bytes_of(buffer);
-        let same = |other: &Seen| text(other) == text(&seen);
+        let same = |other: &Seen| same_bytes(text(other), text(&seen));
         let earlier = match self.0.entry(hash(text(&seen)), same, |other| hash(text(other))) {
             Entry::Occupied(mut entry) => std::mem::replace(entry.get_mut(), seen),
             Entry::Vacant(entry) => {
@@ -77,8 +69,9 @@ impl SeenWords {
         let rest = |seen: Seen| &buffer.as_bytes()[seen.word.start()..seen.string_end as usize];
         let (source, target) = (rest(earlier), rest(seen));
         let distance = (seen.history_start - earlier.history_start) as usize;
-        let pairs = source.iter().zip(target).take(distance).skip(len);
-        let mut end = len + pairs.take_while(|(a, b)| a == b).count();
+        let source_end = source.len().min(distance);
+        let mut end = len + common_prefix(&source[len..source_end], &target[len..]);
+        let in_word = |byte: u8| class::is(byte, IN_WORD);
         let continues = |text: &[u8], end: usize| text.get(end).is_some_and(|&byte| in_word(byte));
         while in_word(target[end - 1]) && (continues(source, end) || continues(target, end)) {
             end -= 1;

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::bits::BitWriter;
-use super::repeats::{Place, Repeat, SeenWords, in_word};
+use super::class::{self, ALPHANUMERIC, DIGIT, HEX, IN_WORD, LOWER, OTHER_SCRIPT, UPPER};
+use super::repeats::{Place, Repeat, SeenWords};
 use super::{ASTRAL_BITS, BASIC_PLANE_BITS, BLOCK_BITS, DISTANCE_ORDER, FIRST_BLOCK, LENGTH_ORDER};
 use crate::dictionary::Dictionary;
 use crate::dictionary::code::{Code, Context, symbol};
-use crate::dictionary::phrases::Phrase;
+use crate::dictionary::phrases::{Phrase, Phrases};
 use crate::tags;
 use crate::text::token::{self, Token, UUID_LEN};
 
@@ -39,7 +40,7 @@ pub(crate) fn looks_random(text: &[u8], token: Token, code: &Code) -> bool {
 }
 
 pub(crate) struct Writer<'a, O> {
-    dictionary: &'a Dictionary,
+    phrases: Phrases<'a>,
     code: &'a Code,
     observer: &'a mut O,
     bits: BitWriter<'a>,
@@ -56,28 +57,27 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
     ) -> Self {
         let mut bits = BitWriter::new(out);
         bits.put(u32::from(tags::PHRASES >> 4), 4);
-        let code = dictionary.code();
-        Self { dictionary, code, observer, bits, context: Context::START, block: FIRST_BLOCK }
+        let (phrases, code) = (dictionary.phrases(), dictionary.code());
+        Self { phrases, code, observer, bits, context: Context::START, block: FIRST_BLOCK }
     }
 
     #[inline]
     pub(crate) fn write(mut self, place: Place<'_>, seen: &mut SeenWords) {
         let text = place.span.of(place.buffer);
         let bytes = text.as_bytes();
-        let mut at = 0;
-        while at < bytes.len() {
-            let rest = &bytes[at..];
-            let before = if at == 0 { b' ' } else { bytes[at - 1] };
-            let repeat = if in_word(rest[0]) && !in_word(before) && self.observer.allows_repeats() {
-                seen.visit(place, at, run(rest, in_word))
+        let (mut at, mut before) = (0, 0);
+        while let Some(rest @ [first, ..]) = bytes.get(at..) {
+            let starts_word = class::of(*first) & !before & IN_WORD != 0;
+            let repeat = if starts_word && self.observer.allows_repeats() {
+                seen.visit(place, at, class::run(rest, IN_WORD))
             } else {
                 Repeat::default()
             };
-            let phrase = self.dictionary.longest_phrase(rest);
+            let phrase = self.phrases.longest(rest);
             let phrase_len = usize::from(phrase.len);
             let len = if repeat.len > REPEAT_COST.max(phrase_len + 2) {
                 self.repeat(repeat)
-            } else if !before.is_ascii_alphanumeric()
+            } else if before & ALPHANUMERIC == 0
                 && let Some(len) = self.token(rest, phrase_len)
             {
                 len
@@ -85,12 +85,17 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
                 self.observer.piece(text, at..at + phrase_len);
                 self.phrase(phrase)
             } else {
-                let len = self.characters(&text[at..]);
+                let len = match class::is(*first, OTHER_SCRIPT) {
+                    true => self.other_script(&text[at..]),
+                    false => self.characters(rest),
+                };
                 self.observer.piece(text, at..at + len);
                 at += len;
+                before = class::of(bytes[at - 1]);
                 continue;
             };
             at += len;
+            before = class::of(bytes[at - 1]);
             self.context = Context::after_segment(bytes[at - 1]);
         }
         self.symbol(symbol::END);
@@ -138,44 +143,41 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
             return Some(UUID_LEN);
         }
         // Words have separators, so this rules out nearly all of them at little cost.
-        if !text[..8].iter().all(u8::is_ascii_alphanumeric) {
+        if !text[..8].iter().all(|&byte| class::is(byte, ALPHANUMERIC)) {
             return None;
         }
         let sample = &text[..MIN_TOKEN];
         let start = Token::parse(sample).filter(|&token| looks_random(sample, token, self.code))?;
-        let len = if start.bits_a_char() == 4 {
-            run(text, |byte| byte.is_ascii_hexdigit())
-        } else {
-            Token::extent(text)
-        };
+        let len =
+            if start.bits_a_char() == 4 { class::run(text, HEX) } else { Token::extent(text) };
         let token = Token::parse(&text[..len])?;
         self.symbol(symbol::TOKEN);
         token.write(&text[..len], self.bits.align());
         Some(len)
     }
 
-    /// Spells out the start of `text`, up to the next place where a phrase could begin.
+    /// Spells out the ASCII at the start of `text`, up to the next place where a phrase could begin.
     #[inline]
-    fn characters(&mut self, text: &str) -> usize {
-        let bytes = text.as_bytes();
-        let upper = |byte: u8| byte.is_ascii_uppercase();
-        let lower = |byte: u8| byte.is_ascii_lowercase();
-        let len = match bytes {
-            [0x80..=0xff, ..] => return self.other_script(text),
-            [b'0'..=b'9', ..] => run(bytes, |byte| byte.is_ascii_digit()),
-            [b'A'..=b'Z', b'A'..=b'Z', ..] => run(bytes, upper),
-            [b'A'..=b'Z' | b'a'..=b'z', rest @ ..] => 1 + run(rest, lower),
-            _ => 1,
+    fn characters(&mut self, text: &[u8]) -> usize {
+        let goes_on = match class::of(text[0]) & ALPHANUMERIC {
+            UPPER if text.get(1).is_some_and(u8::is_ascii_uppercase) => UPPER,
+            UPPER | LOWER => LOWER,
+            other => other & DIGIT,
         };
-        for &byte in &bytes[..len] {
-            self.symbol(byte);
-            self.context = Context::after_literal(byte);
+        let mut len = 0;
+        loop {
+            self.symbol(text[len]);
+            self.context = Context::after_literal(text[len]);
+            len += 1;
+            if !text.get(len).is_some_and(|&next| class::is(next, goes_on)) {
+                return len;
+            }
         }
-        len
     }
 
+    #[inline]
     fn other_script(&mut self, text: &str) -> usize {
-        let len = run(text.as_bytes(), |byte| !byte.is_ascii());
+        let len = class::run(text.as_bytes(), OTHER_SCRIPT);
         for point in text[..len].chars().map(u32::from) {
             let (symbol, count) = match point {
                 _ if point >> BLOCK_BITS == self.block => (symbol::SAME_BLOCK, BLOCK_BITS),
@@ -189,10 +191,4 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
         }
         len
     }
-}
-
-/// How many bytes at the start of `text` `belong`.
-#[inline]
-fn run(text: &[u8], belong: impl Fn(u8) -> bool) -> usize {
-    text.iter().position(|&byte| !belong(byte)).unwrap_or(text.len())
 }

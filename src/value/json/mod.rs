@@ -11,10 +11,12 @@ pub(super) use parse::parse;
 pub(super) use print::{print, print_string};
 pub(super) use private::Private;
 
+use crate::span::run;
+
 /// The ways in which JSON writers differ.
 pub(super) struct Style {
-    comma: &'static str,
-    colon: &'static str,
+    /// A space follows each `,` and `:`.
+    spaced: bool,
     /// For each byte, whether the character that it belongs to is written as an escape.
     escaped: [bool; 256],
     /// The characters whose escape is one letter. The others' is `\u` and hex digits.
@@ -29,7 +31,7 @@ pub(super) static STYLES: [Style; 6] = [
     // JavaScript and serde_json
     Style::escaping(b"", Beyond::Kept),
     // Python, by default and when compact
-    Style { comma: ", ", colon: ": ", ..Style::escaping(b"", Beyond::Escaped) },
+    Style { spaced: true, ..Style::escaping(b"", Beyond::Escaped) },
     Style::escaping(b"", Beyond::Escaped),
     // PHP
     Style::escaping(b"/", Beyond::Escaped),
@@ -68,8 +70,7 @@ impl Style {
             more = rest;
         }
         Self {
-            comma: ",",
-            colon: ":",
+            spaced: false,
             escaped,
             lettered: LETTERED,
             hex_digits: b"0123456789abcdef",
@@ -88,6 +89,12 @@ impl Style {
         } else {
             self
         }
+    }
+
+    /// How many bytes at the start of `text` stand for themselves.
+    #[inline]
+    fn plain_len(&self, text: &str) -> usize {
+        run(text.as_bytes(), |byte| !self.escapes(byte))
     }
 
     #[inline]

@@ -35,6 +35,12 @@ impl Parser<'_> {
         exact(self.eat(token).then_some(()))
     }
 
+    #[inline]
+    fn punctuation(&mut self, mark: &str) -> Result<()> {
+        self.expect(mark)?;
+        if self.style.spaced { self.expect(" ") } else { Ok(()) }
+    }
+
     fn value(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
         match exact(self.rest.bytes().next())? {
             b'"' => self.string(recorder),
@@ -53,7 +59,7 @@ impl Parser<'_> {
                 self.items("}", |parser| {
                     recorder.count(&mut map)?;
                     parser.string(recorder)?;
-                    parser.expect(parser.style.colon)?;
+                    parser.punctuation(":")?;
                     parser.value(recorder)
                 })?;
                 recorder.close_map(map);
@@ -75,7 +81,7 @@ impl Parser<'_> {
             if self.eat(close) {
                 return Ok(());
             }
-            self.expect(self.style.comma)?;
+            self.punctuation(",")?;
         }
     }
 
@@ -96,7 +102,7 @@ impl Parser<'_> {
         let style = self.style.of_string(self.rest);
         let start = recorder.tape.text.len();
         loop {
-            let plain = exact(self.rest.bytes().position(|byte| style.escapes(byte)))?;
+            let plain = style.plain_len(self.rest);
             recorder.tape.text.push_str(&self.rest[..plain]);
             self.rest = &self.rest[plain..];
             if self.eat("\"") {

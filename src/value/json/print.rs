@@ -25,9 +25,11 @@ pub(in crate::value) fn print<'a>(
         Item::List(mut list) => {
             reader.budget.enter()?;
             out.push('[');
-            let mut separator = "";
+            let mut is_first = true;
             while reader.next_element(&mut list) {
-                out.push_str(std::mem::replace(&mut separator, style.comma));
+                if !std::mem::take(&mut is_first) {
+                    punctuate(',', style, out);
+                }
                 print(reader.next()?, reader, style, other, out)?;
             }
             out.push(']');
@@ -36,11 +38,13 @@ pub(in crate::value) fn print<'a>(
         Item::Map(mut map) if map.has_string_keys() => {
             reader.budget.enter()?;
             out.push('{');
-            let mut separator = "";
+            let mut is_first = true;
             while let Some(key) = reader.next_key(&mut map)? {
-                out.push_str(std::mem::replace(&mut separator, style.comma));
+                if !std::mem::take(&mut is_first) {
+                    punctuate(',', style, out);
+                }
                 print(key, reader, style, other, out)?;
-                out.push_str(style.colon);
+                punctuate(':', style, out);
                 print(reader.next_value(&map)?, reader, style, other, out)?;
             }
             out.push('}');
@@ -51,13 +55,22 @@ pub(in crate::value) fn print<'a>(
     reader.budget.afford(out.len())
 }
 
+#[inline]
+fn punctuate(mark: char, style: &Style, out: &mut String) {
+    out.push(mark);
+    if style.spaced {
+        out.push(' ');
+    }
+}
+
 pub(in crate::value) fn print_string(mut text: &str, style: &Style, out: &mut String) {
     let style = style.of_string(text);
     out.push('"');
-    while let Some(plain) = text.bytes().position(|byte| style.escapes(byte)) {
-        out.push_str(&text[..plain]);
-        let mut characters = text[plain..].chars();
-        let character = characters.next().unwrap_or_default();
+    loop {
+        let (plain, rest) = text.split_at(style.plain_len(text));
+        out.push_str(plain);
+        let mut characters = rest.chars();
+        let Some(character) = characters.next() else { return out.push('"') };
         match style.lettered.iter().position(|&known| char::from(known) == character) {
             Some(index) => out.extend(['\\', LETTERS[index].into()]),
             None => {
@@ -70,6 +83,4 @@ pub(in crate::value) fn print_string(mut text: &str, style: &Style, out: &mut St
         }
         text = characters.as_str();
     }
-    out.push_str(text);
-    out.push('"');
 }
