@@ -28,7 +28,7 @@ static PRESETS: [(&str, IdFormat); 16] = [
 
 /// What both decoders read. What they accept must pack to the same bytes.
 fn read(preset: &str, format: &IdFormat, bytes: &[u8]) -> Option<String> {
-    let text = plain::whole(bytes, |input| plain::preset_id(preset, input)).ok();
+    let text = plain::whole(bytes, |input| plain::ids::preset_id(preset, input)).ok();
     assert_eq!(format.unpack(bytes, &mut [0; 64]).ok(), text.as_deref(), "{preset} {bytes:02x?}");
     let mut packed = [0; 64];
     let len = format.pack(text.as_ref()?, &mut packed).unwrap();

@@ -2,7 +2,7 @@
 
 mod cursor;
 mod dictionaries;
-mod ids;
+pub mod ids;
 mod json;
 mod maps;
 mod metadata;
@@ -14,7 +14,7 @@ mod values;
 
 pub use cursor::whole;
 pub use dictionaries::Dictionary;
-pub use ids::{id, preset_id};
+pub use ids::id;
 pub use maps::{apply, lone_value, map, patch, session};
 pub use metadata::creation;
 pub use records::{Change, Creation, Map, Patch, Requirement, Session, Value, hex};
