@@ -1,9 +1,10 @@
 //! The passes of one training: whole strings, shapes, phrases, their order, and the text code.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::code_lengths;
-use super::observers::{Pass, Pieces, Shape, Shapes, Survey, Usage, WordUse};
+use super::observers::{Pass, Pieces, Shape, Shapes, Survey, Usage};
 use super::samples::Sample;
 use super::tally::{Count, MIN_SAMPLES, Tally};
 use crate::dictionary::code::{CONTEXTS, SYMBOLS};
@@ -48,6 +49,8 @@ impl Entry {
 struct Learner<'a> {
     samples: &'a [Sample],
     min_samples: usize,
+    /// The bytes that words and shapes may take in the file.
+    room: usize,
     content: Content<String>,
     step: &'a mut dyn FnMut(),
 }
@@ -61,18 +64,17 @@ pub(super) fn learn(
         Content { words: Vec::new(), shapes: Vec::new(), lengths: built_in::content().lengths };
     // Among many samples, three that agree may be chance, or one visitor.
     let min_samples = MIN_SAMPLES.max(samples.len() / 400);
-    let mut learner = Learner { samples, min_samples, content, step };
-    let wholes = learner.strings_and_shapes()?;
-    // Candidates push each other out of use, so more are tried than will be kept.
     let room = max_bytes - FIXED_BYTES;
-    learner.keep(wholes.clone(), 4 * room);
+    let mut learner = Learner { samples, min_samples, room, content, step };
+    let wholes = learner.strings_and_shapes()?;
+    learner.keep(wholes.clone());
     for _ in 0..PHRASE_PASSES {
         let pieces = learner.pass(&learner.dictionary()?, Pieces::default())?.pieces;
         let phrases = pieces.shared_by(min_samples).map(|(text, count)| (Entry::Word(text), count));
-        learner.keep(wholes.iter().cloned().chain(phrases).collect(), 4 * room);
+        learner.keep(wholes.iter().cloned().chain(phrases).collect());
     }
     for _ in 0..USAGE_PASSES {
-        learner.keep_what_is_used(room)?;
+        learner.keep_what_is_used()?;
     }
     for _ in 0..CODE_PASSES {
         let dictionary = learner.dictionary()?;
@@ -107,9 +109,9 @@ impl Learner<'_> {
         Ok(strings.chain(shapes.map(|(shape, count)| (Entry::Shape(shape), count))).collect())
     }
 
-    /// Fills `room` with the most used entries. Each saves about its own size at each use, so
+    /// Fills the room with the most used entries. Each saves about its own size at each use, so
     /// those save the most for the room that they take.
-    fn keep(&mut self, mut entries: Vec<(Entry, Count)>, mut room: usize) {
+    fn keep(&mut self, mut entries: Vec<(Entry, Count)>) {
         entries.sort_unstable_by(|(a, a_count), (b, b_count)| {
             a.cmp(b).then(b_count.uses.cmp(&a_count.uses))
         });
@@ -118,6 +120,7 @@ impl Learner<'_> {
         let Content { words, shapes, .. } = &mut self.content;
         words.clear();
         shapes.clear();
+        let mut room = self.room;
         for (entry, _) in entries {
             let Some(left) = room.checked_sub(entry.bytes()) else { continue };
             match entry {
@@ -131,7 +134,7 @@ impl Learner<'_> {
 
     /// Drops what the encoder does not use, and takes in the built-in entries that it does, since
     /// the front of the dictionary is cheaper to refer to.
-    fn keep_what_is_used(&mut self, room: usize) -> Result<()> {
+    fn keep_what_is_used(&mut self) -> Result<()> {
         let dictionary = self.dictionary()?;
         let usage = self.pass(&dictionary, Usage::new(&dictionary))?;
         let words = usage.words.iter().filter(|(_, word)| word.all.samples >= self.min_samples);
@@ -139,23 +142,15 @@ impl Learner<'_> {
             Some((Entry::Word(dictionary.word(index)?.into()), word.all))
         });
         let shapes = usage.shapes.shared_by(self.min_samples).filter_map(|(index, count)| {
-            let owned = |field: &Field<_>| {
-                field.map(|span: &crate::span::Span| span.of(dictionary.text()).to_owned())
-            };
-            Some((
-                Entry::Shape(
-                    dictionary.fields(dictionary.shape(index)?).iter().map(owned).collect(),
-                ),
-                count,
-            ))
+            let fields = dictionary.fields(dictionary.shape(index)?).iter();
+            let owned = fields.map(|field| field.map(|span| span.of(dictionary.text()).to_owned()));
+            Some((Entry::Shape(owned.collect()), count))
         });
-        self.keep(words.chain(shapes).collect(), room);
+        self.keep(words.chain(shapes).collect());
         let use_of =
             |word: &str| dictionary.find_word(word).and_then(|index| usage.words.get(&index));
         let words = &mut self.content.words;
-        bring_forward(words, 0..NEAR_WORDS, |word| {
-            use_of(word).map_or(0, |word: &WordUse| word.as_value)
-        });
+        bring_forward(words, 0..NEAR_WORDS, |word| use_of(word).map_or(0, |word| word.as_value));
         bring_forward(words, NEAR_WORDS..NEAR_NAMES, |word| {
             use_of(word).map_or(0, |word| word.as_name)
         });
@@ -164,11 +159,7 @@ impl Learner<'_> {
 }
 
 /// Moves the words with the highest `score` into `places`, and leaves the rest in their order.
-fn bring_forward(
-    words: &mut [String],
-    places: std::ops::Range<usize>,
-    score: impl Fn(&str) -> usize,
-) {
+fn bring_forward(words: &mut [String], places: Range<usize>, score: impl Fn(&str) -> usize) {
     let Some(words) = words.get_mut(places.start..) else { return };
     let mut scores: Vec<usize> = words.iter().map(|word| score(word)).collect();
     scores.sort_unstable_by_key(|&score| Reverse(score));

@@ -5,10 +5,11 @@ mod learn;
 mod observers;
 mod samples;
 mod tally;
+mod times;
 
 use std::fmt;
 
-use self::samples::{Reservoir, Sample};
+use self::samples::Reservoir;
 use self::tally::MIN_SAMPLES;
 use crate::attributes::Attributes;
 use crate::dictionary::Dictionary;
@@ -22,8 +23,8 @@ const HOLD_OUT: usize = 5;
 /// Learns a [`Dictionary`] from an application's own sessions.
 ///
 /// The same samples in the same order give the same dictionary. It keeps only text that at least
-/// three samples share. Memory is bounded: from any number of samples it draws up to 4,000, and up
-/// to 2 MiB of them.
+/// three samples share, and no date or time. Memory is bounded: from any number of samples it draws
+/// up to 4,000, and up to 2 MiB of them.
 ///
 /// ```
 /// use sesspack::{Attributes, Codec, Trainer};
@@ -99,7 +100,7 @@ impl Trainer {
         };
         let trial = learn::learn(rest, self.max_bytes, &mut step)?;
         let size = |dictionary: &Dictionary| -> Result<usize> {
-            held_out.iter().map(|sample: &Sample| sample.encoded_len(dictionary)).sum()
+            held_out.iter().map(|sample| sample.encoded_len(dictionary)).sum()
         };
         Ok(Training {
             dictionary: learn::learn(&drawn, self.max_bytes, &mut step)?,

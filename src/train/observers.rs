@@ -6,12 +6,15 @@ use std::ops::Range;
 use foldhash::quality::FixedState;
 
 use super::tally::{Count, Tally};
-use crate::dictionary::MAX_WORD_LEN;
+use super::times::{is_time, times_in};
 use crate::dictionary::code::{CONTEXTS, Context, SYMBOLS};
 use crate::dictionary::content::Field;
+use crate::dictionary::{Dictionary, MAX_WORD_LEN};
 use crate::text::phrases::SymbolObserver;
 use crate::value::Observer;
 
+/// A shorter phrase would cost more than its characters.
+const MIN_PHRASE: usize = 3;
 const MAX_FIELDS: usize = 64;
 /// A value is worth fixing in a shape when one in this many of the shape's objects has it.
 const COMMON: usize = 10;
@@ -54,7 +57,7 @@ impl SymbolObserver for Survey {}
 
 impl Observer for Survey {
     fn string(&mut self, text: &str) {
-        if (1..=MAX_WORD_LEN).contains(&text.len()) {
+        if (1..=MAX_WORD_LEN).contains(&text.len()) && times_in(text).next().is_none() {
             self.strings.add(text, self.sample);
         }
     }
@@ -62,7 +65,9 @@ impl Observer for Survey {
     fn object<'a>(&mut self, fields: impl Iterator<Item = Field<&'a str>>) {
         let Some((fields, keys)) = keyed(fields) else { return };
         self.fields.add(&keys, self.sample);
-        for field in fields.iter().filter(|field| field.constant.is_some()) {
+        for field in
+            fields.iter().filter(|field| field.constant.is_some_and(|value| !is_time(value)))
+        {
             self.fields.add(&fingerprint(keys, field), self.sample);
         }
     }
@@ -113,7 +118,10 @@ impl Observer for Shapes<'_> {
 #[derive(Default)]
 pub(super) struct Pieces {
     sample: usize,
-    previous: Range<usize>,
+    /// The last piece of the present string.
+    previous: Option<Range<usize>>,
+    /// The dates and times in that string, in order.
+    times: Vec<Range<usize>>,
     pub(super) pieces: Tally<String>,
 }
 
@@ -125,26 +133,23 @@ impl Pass for Pieces {
 
 impl SymbolObserver for Pieces {
     fn piece(&mut self, text: &str, range: Range<usize>) {
-        let previous = std::mem::replace(&mut self.previous, range.clone());
-        let joined = (previous.end == range.start && range.start > 0).then_some(previous.start);
-        // A phrase has at least three bytes, which two pieces of punctuation never reach.
-        let widened = (range.len() == 1).then(|| range.start..range.start + 3);
-        let candidates = joined.into_iter().chain([range.start]).map(|start| start..range.end);
-        for piece in candidates.chain(widened).filter_map(|range| text.get(range)) {
-            if (3..=MAX_WORD_LEN).contains(&piece.len()) {
-                self.pieces.add(piece, self.sample);
+        let next_time = self.times.get(self.times.partition_point(|time| time.end <= range.start));
+        if next_time.is_some_and(|time| time.start < range.end) {
+            return;
+        }
+        let adjoining = self.previous.replace(range.clone()).filter(|last| last.end == range.start);
+        for start in adjoining.map(|last| last.start).into_iter().chain([range.start]) {
+            if (MIN_PHRASE..=MAX_WORD_LEN).contains(&(range.end - start)) {
+                self.pieces.add(&text[start..range.end], self.sample);
             }
         }
-    }
-
-    fn allows_repeats(&self) -> bool {
-        false
     }
 }
 
 impl Observer for Pieces {
-    fn string(&mut self, _: &str) {
-        self.previous = 0..0;
+    fn string(&mut self, text: &str) {
+        self.previous = None;
+        self.times = times_in(text).collect();
     }
 }
 
@@ -158,14 +163,14 @@ pub(super) struct WordUse {
 /// How much use a dictionary's words, shapes and symbols get.
 pub(super) struct Usage<'a> {
     sample: usize,
-    dictionary: &'a crate::Dictionary,
+    dictionary: &'a Dictionary,
     pub(super) words: foldhash::HashMap<usize, WordUse>,
     pub(super) shapes: Tally<usize>,
     pub(super) symbols: Box<[[u64; SYMBOLS]; CONTEXTS]>,
 }
 
 impl<'a> Usage<'a> {
-    pub(super) fn new(dictionary: &'a crate::Dictionary) -> Self {
+    pub(super) fn new(dictionary: &'a Dictionary) -> Self {
         let symbols = Box::new([[0; SYMBOLS]; CONTEXTS]);
         Self { sample: 0, dictionary, words: Default::default(), shapes: Tally::default(), symbols }
     }

@@ -1,7 +1,7 @@
 //! What the trainer promises, and dictionary files.
 
 use serde_json::json;
-use sesspack::{Category, Codec, Dictionary, DictionaryId, Trainer};
+use sesspack::{Attributes, Category, Codec, Dictionary, DictionaryId, Trainer};
 
 use crate::corpus::{CORPUS, Session, attributes, sessions, train, trainer};
 
@@ -90,17 +90,96 @@ fn progress_counts_up_to_its_total() {
     assert_eq!((training.samples, training.held_out), (11, 3));
 }
 
+/// A worse dictionary still works, so only the size shows it. Each ceiling has 1% to spare.
 #[test]
 fn training_gains_on_sessions_that_it_did_not_see() {
-    for file in CORPUS {
+    let totals = CORPUS.map(|file| {
         let sessions = sessions(file);
-        let (seen, unseen) = (&sessions[..25], &sessions[150..]);
-        let training = train(seen, 16 * KIB);
+        let training = train(&sessions[..25], 16 * KIB);
         assert!(training.held_out_trained_bytes < training.held_out_built_in_bytes, "{file}");
-        let (trained, built_in) =
-            (size(unseen, &training.dictionary), size(unseen, Dictionary::built_in()));
-        assert!(trained * 100 < built_in * 95, "{file}: {trained} against {built_in}");
+        size(&sessions[150..], &training.dictionary)
+    });
+    let ceilings = [5_550, 3_300, 23_750, 4_750, 41_200, 8_650];
+    assert!(ceilings.iter().zip(totals).all(|(&most, total)| most >= total), "{totals:?}");
+}
+
+#[test]
+fn no_part_of_a_date_or_a_time_is_kept() {
+    let samples = samples(4, |at| {
+        json!({
+            "urls": [format!("/quokkas/2031/07/{at}.html"), "/wombats?on=20310719"],
+            "texts": ["numbat at 19/07/2031T08:45:59", "i:1942217159;bilby", "dingo 2031"],
+            "object": { "seconds": 1_942_217_159, "nanos": 1_942_217_159_000_000_000u64 },
+            "other": { "day": "2031-07-19", "tenant": 9_876_543_210u64 },
+        })
+    });
+    let kept = listing(&train(&samples, 4 * KIB).dictionary);
+    for lasting in ["/quokkas/", "/wombats?on=", "numbat at ", ";bilby", "dingo 2031", "9876543210"]
+    {
+        assert!(kept.contains(lasting), "{lasting} in {kept}");
     }
+    for passing in ["31/", "/20", "07", "19", "45"] {
+        assert!(!kept.contains(passing), "{passing} in {kept}");
+    }
+}
+
+#[test]
+fn names_get_the_one_byte_codes_ahead_of_busier_strings() {
+    let word = |number: usize| format!("zq{}", char::from(b'a' + number as u8)).repeat(2);
+    let strings: Vec<String> = (0..120).map(|number| format!("zqz{number}")).collect();
+    let samples = samples(3, |_| {
+        let texts = ["busy", "busier"].map(|name| (name.to_owned(), json!(strings)));
+        texts.into_iter().chain((0..9).map(|number| (word(number), json!(0)))).collect()
+    });
+    let codec = Codec::new().with_dictionary(train(&samples, 16 * KIB).dictionary);
+    let parts = attributes(&codec, &samples[0]).inspect().unwrap();
+    let names = parts.iter().filter(|part| part.form.starts_with("name"));
+    assert_eq!(names.map(|part| part.range.len()).collect::<Vec<_>>(), [1; 11]);
+}
+
+#[test]
+fn an_object_of_up_to_64_keys_gets_a_shape() {
+    for (keys, shapes) in [(64, 1), (65, 0)] {
+        let object: Session = (0..keys).map(|key| (format!("k{key}"), json!(0.5))).collect();
+        let dictionary = train(&samples(3, |_| json!({ "o": object })), 4 * KIB).dictionary;
+        assert_eq!(dictionary.shapes().count(), shapes);
+    }
+}
+
+#[test]
+fn a_dictionary_fills_up_at_4096_words_and_1024_shapes() {
+    let numbers: Vec<String> = (10_000..14_100).map(|number| number.to_string()).collect();
+    let objects: Vec<_> = numbers[..1030].iter().map(|key| json!({ key: 0.5 })).collect();
+    let trained = |list: serde_json::Value| {
+        train(&samples(3, |_| json!({ "list": list })), 256 * KIB).dictionary
+    };
+    assert_eq!(trained(json!(numbers)).words().count(), 4096);
+    assert_eq!(trained(json!(objects)).shapes().count(), 1024);
+}
+
+#[test]
+fn the_draw_is_even_and_stops_at_4000_samples_or_2_mib() {
+    let draw = |count: usize, value: &[u8]| {
+        let mut trainer = Trainer::new();
+        for number in 0..count {
+            let mut sample = Attributes::new();
+            let name = if number < count - count / 8 { "zqearly" } else { "zqlate" };
+            sample.insert(name, serde_bytes::Bytes::new(value)).unwrap();
+            trainer.add(&sample).unwrap();
+        }
+        let training = trainer.finish(|_, _| {}).unwrap();
+        assert_eq!(listing(&training.dictionary), "zqearly\nzqlate");
+        (training.samples, training.held_out)
+    };
+    assert_eq!(draw(6000, &[]), (6000, 4000 / 5));
+    assert_eq!(draw(100, &[0; 51 * KIB]), (100, 40 / 5));
+}
+
+#[test]
+fn an_attribute_that_takes_a_sample_past_64_kib_is_passed_over() {
+    let large = vec![200; 40 * KIB];
+    let samples = samples(3, |_| json!({ "zqfirst": large, "zqsecond": large, "zqthird": 1 }));
+    assert_eq!(listing(&train(&samples, KIB).dictionary), "zqfirst\nzqthird");
 }
 
 #[test]
