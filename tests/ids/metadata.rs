@@ -50,6 +50,12 @@ fn an_access_record_grows_from_one_byte_to_four_over_eight_years() {
 }
 
 #[test]
+fn an_encoded_record_passes_for_its_bytes() {
+    let bytes = Access::from_bytes(&[0xac, 0x02]).unwrap().to_bytes();
+    assert_eq!((bytes.as_ref(), format!("{bytes:?}")), (&[0xac, 0x02][..], "[172, 2]".into()));
+}
+
+#[test]
 fn a_session_lives_to_its_deadline_and_no_longer() {
     let creation = Creation::new(start(), HALF_HOUR).unwrap();
     let access = creation.access_at(start() + seconds(100));

@@ -1,6 +1,7 @@
 //! `SessionId`: one text, one encoding.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 
 use proptest::prelude::*;
 use sesspack::{Category, ErrorKind, Limit, SessionId};
@@ -161,6 +162,25 @@ fn serde_writes_text_for_people_and_bytes_for_machines() {
     use serde_test::{Configure, Token, assert_tokens};
     assert_tokens(&id("f0").readable(), &[Token::Str("f0")]);
     assert_tokens(&id("f0").compact(), &[Token::Bytes(&[0x00, 0x02, 0xf0])]);
+}
+
+#[test]
+fn serde_says_what_it_expected() {
+    let error = serde_json::from_str::<SessionId>("7").unwrap_err();
+    assert!(error.to_string().contains("expected a session id"), "{error}");
+}
+
+#[test]
+fn an_id_serves_as_a_key_by_its_bytes() {
+    assert_eq!(id("f0").as_ref(), [0x00, 0x02, 0xf0]);
+    let hasher = RandomState::new();
+    assert_eq!(hasher.hash_one(id("f0")), hasher.hash_one(id("f0")));
+    assert_ne!(hasher.hash_one(id("f0")), hasher.hash_one(id("f1")));
+}
+
+#[test]
+fn ids_that_differ_alike_in_two_places_are_not_equal() {
+    assert_ne!(id(&"a".repeat(80)), id(&format!("{0}{0}{1}", "baaaaaaaaaaaaaaa", "a".repeat(48))));
 }
 
 #[test]

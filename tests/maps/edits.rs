@@ -47,6 +47,14 @@ fn values_that_only_look_alike_are_changes() {
 }
 
 #[test]
+fn removing_the_last_attribute_empties_the_map_but_not_its_patch() {
+    let mut attributes = loaded(&[("user", "ada")]);
+    assert!(!attributes.is_empty() && attributes.patch().is_empty());
+    attributes.remove("user");
+    assert!(attributes.is_empty() && !attributes.patch().is_empty());
+}
+
+#[test]
 fn entries_keep_their_order() {
     let mut attributes = loaded(&[("c", "1"), ("a", "2"), ("b", "3")]);
     attributes.insert("new", "4").unwrap();

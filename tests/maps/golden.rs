@@ -199,6 +199,8 @@ fn a_session_is_its_three_records_in_a_row() {
     let record = [&creation.to_bytes()[..], &hex("ac02 41 82cc32 05")].concat();
     assert_eq!(session.to_bytes(), record);
     assert_eq!(Session::from_bytes(record.clone()).unwrap(), session);
+    let is_over = |seconds| session.is_expired(start + Duration::from_secs(seconds));
+    assert!(!is_over(2100) && is_over(2101));
 
     for cut in 0..record.len() {
         let error = Session::from_bytes(record[..cut].to_vec()).unwrap_err();
@@ -216,6 +218,7 @@ fn an_inspection_accounts_for_every_byte_once() {
     let mut end = 0;
     for part in attributes.inspect().unwrap() {
         assert_eq!(part.range.start, end, "{}", part.form);
+        assert!(!part.range.is_empty(), "{}", part.form);
         end = part.range.end;
     }
     assert_eq!(end, attributes.to_bytes().len());

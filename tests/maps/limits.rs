@@ -3,7 +3,7 @@
 use allocation_counter::measure;
 use sesspack::{Attributes, Category, Codec, DictionaryId, ErrorKind, Limit, Limits, Patch};
 
-use crate::support::{hex, loaded};
+use crate::support::{hex, loaded, trained};
 
 fn limited(encoded_bytes: usize) -> Codec {
     Codec::new().with_limits(Limits { encoded_bytes, ..Limits::default() })
@@ -88,6 +88,14 @@ fn a_codec_applies_its_limits_to_values_and_ids() {
         codec.id_from_bytes(Codec::new().parse_id("abcde").unwrap().as_bytes()).unwrap_err(),
     ];
     errors.iter().for_each(|error| assert_eq!(error.category(), Category::Limit, "{error}"));
+}
+
+#[test]
+fn a_lone_value_counts_its_dictionary_id_against_the_limit() {
+    let dictionary = trained("user", "ada");
+    let write = |limit| limited(limit).with_dictionary(dictionary.clone()).to_vec(&1000);
+    assert_eq!(write(8).unwrap().len(), 8);
+    assert_eq!(write(7).unwrap_err().category(), Category::Limit);
 }
 
 #[test]

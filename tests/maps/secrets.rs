@@ -1,8 +1,9 @@
 //! No error and no `Debug` output shows a name or a value.
 
+use std::fmt::Debug;
 use std::time::SystemTime;
 
-use sesspack::{Codec, Creation, DictionaryId, Limits, Session};
+use sesspack::{Codec, Creation, Dictionary, DictionaryId, Limits, Session, Trainer, Value};
 
 use crate::support::{loaded, trained};
 
@@ -29,6 +30,32 @@ fn debug_output_holds_no_name_or_value() {
     let creation = Creation::new(SystemTime::now(), None).unwrap();
     assert_hidden(&format!("{:?}", Session::new(creation, attributes)));
     assert_hidden(&format!("{:?}", Codec::new().with_dictionary(trained(NAME, VALUE))));
+}
+
+#[test]
+fn debug_output_tells_kinds_and_sizes() {
+    let mut attributes = loaded(&[("id", "7")]);
+    attributes.require_unchanged("id");
+    attributes.insert("id", &1000).unwrap();
+    let (patch, error) = (attributes.patch(), attributes.get::<u8>("id").unwrap_err());
+    let cases: [(&dyn Debug, &str); 10] = [
+        (&attributes, "Attributes { len: 1, encoded_len: "),
+        (&attributes.iter().next().unwrap(), "Entry { value_len: 3, .. }"),
+        (&attributes.inspect().unwrap()[0], r#"Part { range: 0..1, form: "map header", .. }"#),
+        (&patch, "Patch { changes: 1, "),
+        (
+            &patch.changes().next().unwrap(),
+            "Change { requires: Bytes(..), value_len: Some(3), .. }",
+        ),
+        (&error, "Error { kind: WrongType {"),
+        (&Value::Unsigned(1000), "Value::Unsigned"),
+        (&Codec::new(), "Codec { limits: Limits {"),
+        (Dictionary::built_in(), "Dictionary { id: DictionaryId("),
+        (&Trainer::new(), "Trainer { samples: 0, .. }"),
+    ];
+    for (value, start) in cases {
+        assert!(format!("{value:?}").starts_with(start), "{value:?}");
+    }
 }
 
 #[test]

@@ -133,6 +133,30 @@ fn bytes_and_lists_of_bytes_read_as_each_other() {
 }
 
 #[test]
+fn a_type_that_takes_only_a_byte_string_reads_a_list_of_bytes() {
+    struct Len(usize);
+    impl<'de> Deserialize<'de> for Len {
+        fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            deserializer.deserialize_bytes(Len(0))
+        }
+    }
+    impl serde::de::Visitor<'_> for Len {
+        type Value = Self;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("bytes")
+        }
+
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self, E> {
+            Ok(Self(bytes.len()))
+        }
+    }
+    for list in [&[200; 20][..], b"correct horse battery"] {
+        assert_eq!(convert::<Len>(list).ok().map(|len| len.0), Some(list.len()), "{list:?}");
+    }
+}
+
+#[test]
 fn a_list_of_bytes_that_is_text_takes_a_strings_form() {
     let hash = "$argon2id$v=19$m=19456,t=2,p=1$c2FsdHNhbHRzYWx0c2FsdA$n4bQgYhMfWWaL+qgxVrQFaO/TxsrC4Is0V1sFbDwCgg";
     let list = hash.as_bytes().to_vec();
@@ -188,6 +212,58 @@ fn integer_keys_pass_through_json_values() {
     let cart = BTreeMap::from([(Id(7), 1u8), (Id(4000), 2)]);
     assert_eq!(convert::<serde_json::Value>(&cart).unwrap(), json!({"7": 1, "4000": 2}));
     assert_eq!(convert::<BTreeMap<Id, u8>>(&json!({"7": 1, "4000": 2})).unwrap(), cart);
+    let wide = BTreeMap::from([(i128::MIN, 1), (-1, 2), (i128::MAX, 3)]);
+    assert_eq!(convert::<serde_json::Value>(&wide).unwrap(), serde_json::to_value(wide).unwrap());
+}
+
+#[test]
+fn a_variant_is_a_name_or_a_map_of_one_entry() {
+    assert_eq!(convert::<Step>(&json!({"Start": null})).unwrap(), Step::Start);
+    for unfit in [json!({"Start": 1}), json!({}), json!({"Retry": 1, "Start": null})] {
+        assert_eq!(convert::<Step>(&unfit).unwrap_err().category(), Category::Type, "{unfit}");
+    }
+}
+
+#[test]
+fn what_serializes_by_display_is_a_string() {
+    assert_eq!(convert::<String>(&format_args!("order {}", Id(7).0)).unwrap(), "order 7");
+}
+
+#[test]
+fn keys_and_values_out_of_turn_are_a_usage_error() {
+    struct Turns(&'static str);
+    impl Serialize for Turns {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            use serde::ser::SerializeMap;
+            let mut map = serializer.serialize_map(None)?;
+            self.0.split(' ').try_for_each(|turn| match turn {
+                "key" => map.serialize_key(turn),
+                _ => map.serialize_value(turn),
+            })?;
+            map.end()
+        }
+    }
+    for turns in ["key", "value", "key key value", "key value value"] {
+        assert_eq!(to_vec(&Turns(turns)).unwrap_err().category(), Category::Usage, "{turns}");
+    }
+}
+
+#[test]
+fn a_number_of_arbitrary_precision_is_plain_where_that_keeps_its_text() {
+    /// As serde_json writes one.
+    #[derive(Serialize)]
+    #[serde(rename = "$serde_json::private::Number")]
+    struct Number {
+        #[serde(rename = "$serde_json::private::Number")]
+        text: &'static str,
+    }
+    let read = |text| convert::<Value>(&Number { text }).unwrap();
+    assert_eq!(read("7"), Value::Unsigned(7));
+    assert_eq!(read("-7"), Value::Negative(-7));
+    assert_eq!(read("0.25"), Value::F64(0.25));
+    for text in ["-0", "1.50", "1e100"] {
+        assert!(matches!(read(text), Value::Map(_)), "{text}");
+    }
 }
 
 /// CI also runs this with serde_json's `arbitrary_precision` on.
@@ -227,12 +303,21 @@ fn raw_json_keeps_its_text_and_reads_as_any_type() {
         ByteBuf::from([1, 2]),
         Some(()),
         BTreeMap::from([(1, 2), (3, 4)]),
+        Value::Map(vec![
+            (Value::String("a".into()), Value::Null),
+            (Value::Bool(true), Value::Null),
+        ]),
     );
     assert_eq!(
         convert::<Box<RawValue>>(&rich).unwrap().get(),
         serde_json::to_string(&rich).unwrap()
     );
-    assert_eq!(convert::<Box<RawValue>>(&f64::NAN).unwrap_err().category(), Category::Type);
+    for unfit in [Value::F64(f64::NAN), Value::F32(f32::INFINITY)] {
+        assert_eq!(convert::<Box<RawValue>>(&unfit).unwrap_err().category(), Category::Type);
+    }
+    let long = "0.9007199254740993";
+    let raw = RawValue::from_string(long.to_owned()).unwrap();
+    assert_eq!(convert::<f64>(&raw).unwrap(), long.parse::<f64>().unwrap());
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
-use sesspack::{Attributes, Codec, Part, Value, to_vec};
+use sesspack::{Attributes, Codec, Part, to_vec};
 
 use crate::convert;
 use crate::corpus::{CORPUS, attributes, sessions};
@@ -80,8 +80,13 @@ fn each_string_takes_its_form() {
 }
 
 #[test]
+fn only_printable_bytes_are_taken_for_text() {
+    assert_eq!(last_form(b"correct horse\0battery"), "bytes");
+}
+
+#[test]
 fn an_inspection_shows_nesting_keys_and_constants() {
-    let int_keys = Value::Map(vec![(Value::Unsigned(7), Value::Some(Box::new(Value::Null)))]);
+    let int_keys = std::collections::BTreeMap::from([(7, Some(())), (8, None)]);
     let value =
         (json!({"alg": "RS256", "kid": "zq9"}), json!([{"zq9": 1}, {"zq9": "zq9"}]), int_keys);
     let rows: Vec<String> = parts(&value)
@@ -98,10 +103,12 @@ fn an_inspection_shows_nesting_keys_and_constants() {
         "4 integer: \"zq9\": 1",
         "3 same keys: a map of 1",
         "4 repeat: \"zq9\": \"zq9\"",
-        "2 map: a map of 1",
+        "2 map: a map of 2",
         "3 integer: key: 7",
         "3 literal: value: Some",
         "4 literal: null",
+        "3 integer: key: 8",
+        "3 literal: value: null",
     ];
     assert_eq!(rows, expected);
 }

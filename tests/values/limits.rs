@@ -1,6 +1,7 @@
 //! Input past a limit is refused early, on a small stack and with little memory.
 
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 
 use proptest::prelude::*;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -9,7 +10,7 @@ use serde_json::value::RawValue;
 use sesspack::{Category, Codec, Dictionary, ErrorKind, Limit, Limits, Result, Value, to_vec};
 
 use crate::generate::{config, value};
-use crate::sessions;
+use crate::{round_trip, sessions};
 
 const DEEP: usize = 100_000;
 const HUGE_VARINT: [u8; 10] = [0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x01];
@@ -314,6 +315,7 @@ fn each_part_is_charged_as_documented() {
         (serde_json::json!({"zq": {"zq": "id"}}), 2 * 64 + 6),
         (serde_json::json!({"alg": "HS256", "typ": "JWT"}), 2 * 64 + 14),
         (serde_json::json!(vec![200; 100]), 100),
+        (serde_json::json!([200, 200, 300]), 3 * 64),
     ];
     for (value, charge) in charges {
         let bytes = limited(charge, 128).to_vec(&value).unwrap();
@@ -322,6 +324,14 @@ fn each_part_is_charged_as_documented() {
         assert_eq!(limit_of(tighter.to_vec(&value)), Some(Limit::DecodedBytes), "{value}");
         assert_eq!(limit_of(read::<Value>(&tighter, &bytes)), Some(Limit::DecodedBytes), "{value}");
     }
+}
+
+#[test]
+fn raw_json_leaves_as_much_for_the_rest_as_the_value_that_it_spells() {
+    let (raw, rest) = (RawValue::from_string("[null]".into()).unwrap(), "x".repeat(500));
+    let charge = 3 * 64 + rest.len();
+    limited(charge, 128).to_vec(&(&raw, &rest)).unwrap();
+    assert_eq!(limit_of(limited(charge - 1, 128).to_vec(&(raw, rest))), Some(Limit::DecodedBytes));
 }
 
 proptest! {
@@ -358,8 +368,21 @@ fn memory_grows_in_step_with_the_input() {
 
 #[test]
 fn a_thread_does_not_keep_the_buffers_of_a_large_value() {
-    let large = "\u{1}".repeat(200_000);
-    crate::round_trip(&"warm".to_owned());
-    let kept = allocation_counter::measure(|| drop(crate::round_trip(&large))).bytes_current;
-    assert!(kept < 4096, "{kept}");
+    fn assert_freed<T: Serialize + DeserializeOwned + PartialEq + Debug>(large: T) {
+        round_trip(&"warm".to_owned());
+        let kept = allocation_counter::measure(|| drop(round_trip(&large))).bytes_current;
+        assert!(kept < 4096, "{kept}");
+    }
+    assert_freed("\u{1}".repeat(200_000));
+    assert_freed(vec![200u8; 200_000]);
+    assert_freed(vec![String::new(); 20_000]);
+}
+
+#[test]
+fn a_usual_value_allocates_only_its_result_once_the_thread_is_warm() {
+    let text = "Your password has been changed. ".repeat(20);
+    let bytes = round_trip(&text);
+    let writing = allocation_counter::measure(|| drop(to_vec(&text)));
+    let reading = allocation_counter::measure(|| drop(sesspack::from_slice::<String>(&bytes)));
+    assert_eq!((writing.count_total, reading.count_total), (1, 1));
 }

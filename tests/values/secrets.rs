@@ -54,6 +54,8 @@ fn an_error_names_the_kind_of_value_that_it_found() {
     for (value, kind) in cases {
         let message = convert::<char>(&value).unwrap_err().to_string();
         assert_eq!(message, format!("expected a character, found {kind} at byte 0"));
+        let message = convert::<Role>(&value).err().unwrap().to_string();
+        assert_eq!(message, format!("expected enum Role, found {kind} at byte 0"));
     }
     let found = |error: Error| error.to_string().split_once("found ").unwrap().1.to_owned();
     assert_eq!(found(convert::<u8>(&256).unwrap_err()), "an integer out of its range at byte 0");

@@ -54,6 +54,7 @@ fn strings_that_nearly_fit_a_form_keep_their_text() {
         "eyJuZXh0IjoiL2E/Yj0xA",
         "eyJuZXh0IjoiL2E/Yj0x====",
         "fn5+Pz8_fn5+Pz8_",
+        "2027-01-02T03:04:05+32:00",
         "2027-13-01",
         "2027-01-00",
         "01.2.3.4",
@@ -61,6 +62,7 @@ fn strings_that_nearly_fit_a_form_keep_their_text() {
         "2001:0db8:0000:0000:0000:0000:0000:0001",
         "2001:DB8:85A3::8A2E:370:7334",
         "QUJD=",
+        "n4bQgYhMfWWaL.qgxVrQFaO/TxsrC4Is0V1sFbDwCgg=",
         "QUI",
         "QUJ=",
         "=",
@@ -89,6 +91,7 @@ fn each_form_has_its_size() {
         ("email", 1),
         ("293482", 4),
         ("27.00", 3),
+        ("1234567890.123456789", 11),
         ("198.51.100.119", 5),
         ("2001:db8:85a3::8a2e:370:7334", 17),
         ("67E55044-10B1-426F-9247-BB680E5FE0C8", 17),
@@ -98,6 +101,10 @@ fn each_form_has_its_size() {
         ("9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08", 33),
         ("n4bQgYhMfWWaL-qgxVrQFaO_TxsrC4Is0V1sFbDwCgg", 33),
         ("n4bQgYhMfWWaL+qgxVrQFaO/TxsrC4Is0V1sFbDwCgg=", 33),
+        ("n4bQgYhMfWWaL-qgxVrQFaO_TxsrC4Is0V1sFbDwCgg=", 34),
+        ("id 9f86d081884c7d65", 14),
+        ("wxyz qjkv, wxyz qjkv", 14),
+        ("購物車裡沒有任何商品請繼續選購", 36),
         ("JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP", 22),
         ("[1, 2, 3]", 5),
     ];
@@ -108,6 +115,20 @@ fn each_form_has_its_size() {
     assert!(size("https://example.com/orders/67e55044-10b1-426f-9247-bb680e5fe0c8/items") < 35);
     assert!(size("https://example.com/reset?token=9f86d081884c7d659a2feaa0c55ad015a3bf4f1b") < 40);
     assert!(size("Пожалуйста, подтвердите адрес электронной почты") < 60);
+}
+
+#[test]
+fn each_time_in_a_value_keeps_its_own_style() {
+    let zones = ["Z", "+01:00", "-01:00", "", " UTC"];
+    round_trip(&zones.map(|zone| format!("2027-01-02T07:10:41{zone}")));
+}
+
+#[test]
+fn a_string_is_never_taken_for_a_word_that_starts_or_ends_like_it() {
+    for number in 0..2000 {
+        size(&format!("access_t{number:04}"));
+        size(&format!("{number:04}ss_token"));
+    }
 }
 
 #[test]
