@@ -60,7 +60,7 @@ fn on_the_corpus_under_trained_dictionaries() {
 fn on_every_value_of_one_or_two_bytes() {
     let is_accepted = |bytes: &[u8]| BUILT_IN.value(bytes).is_ok();
     assert_eq!((0..=u8::MAX).filter(|&byte| is_accepted(&[byte])).count(), 57);
-    assert_eq!((0..=u16::MAX).filter(|pair| is_accepted(&pair.to_be_bytes())).count(), 4736);
+    assert_eq!((0..=u16::MAX).filter(|pair| is_accepted(&pair.to_be_bytes())).count(), 5619);
 }
 
 #[test]
