@@ -5,7 +5,9 @@
 include!("../decoders.rs");
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE, URL_SAFE_NO_PAD};
+use base64::engine::general_purpose::{
+    GeneralPurpose, STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD,
+};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use libfuzzer_sys::fuzz_target;
 use sesspack::{Category, Limits, Value};
@@ -28,6 +30,12 @@ fuzz_target!(|input: &[u8]| {
         assert_eq!(error.category(), Category::Limit);
     }
 });
+
+const BASE64: [GeneralPurpose; 4] = [STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD];
+const ZONES: [&str; 8] = ["", "Z", " UTC", " +00:00:00", "+39:45", "-39:45", "+3945", " -3945"];
+/// What one style of JSON writes and another does not.
+const ESCAPES: [&str; 10] =
+    ["", "+", r"\/", r"\n", r"\u00e9", r"\u00E9", r"\ud83d\ude00", r"\u001f", r"\u003c", r"\u0022"];
 
 struct Generator<'a> {
     input: Unstructured<'a>,
@@ -69,11 +77,11 @@ impl Generator<'_> {
 
     fn string(&mut self, depth: u8) -> Result<String> {
         let bytes = |generator: &mut Self| generator.several(70, |it| it.input.arbitrary::<u8>());
-        let mut text = match self.input.int_in_range(0..=if depth == 0 { 9 } else { 12 })? {
+        let mut text = match self.input.int_in_range(0..=if depth == 0 { 9 } else { 13 })? {
             0 => self.input.choose(&self.strings)?.clone(),
             1 => self.input.choose(&plain::Dictionary::built_in().words)?.clone(),
             2 => String::from_utf8_lossy(&bytes(self)?).into(),
-            3 => self.input.choose(&[STANDARD, URL_SAFE, URL_SAFE_NO_PAD])?.encode(bytes(self)?),
+            3 => self.input.choose(&BASE64)?.encode(bytes(self)?),
             4 => plain::hex(&bytes(self)?).to_lowercase(),
             5 => self.number()?,
             6 => self.filled("xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx")?,
@@ -82,6 +90,7 @@ impl Generator<'_> {
             9 => self.input.choose(&["exp", "iat", "created_at", " ", "/", ":", "\""])?.to_string(),
             10 => self.several(6, |generator| generator.string(depth - 1))?.concat(),
             11 => self.json(depth - 1)?,
+            12 => self.input.choose(&BASE64)?.encode(self.string(depth - 1)?),
             _ => {
                 let header = URL_SAFE_NO_PAD.encode(r#"{"alg":"HS256"}"#);
                 let payload = URL_SAFE_NO_PAD.encode(self.json(depth - 1)?);
@@ -133,8 +142,14 @@ impl Generator<'_> {
 
     fn time(&mut self) -> Result<String> {
         let year = if self.input.arbitrary()? { self.filled("9999")? } else { "2027".into() };
-        let zone = self.input.choose(&["", "Z", " UTC", " +00:00:00", "+39:45", "-39:45"])?;
-        let pattern = match *self.input.choose(&["T", " ", ""])? {
+        let zone = self.input.choose(&ZONES)?;
+        let pattern = match *self.input.choose(&["T", " ", "", "HTTP"])? {
+            "HTTP" => {
+                let weekday = self.input.choose(&["Mon", "Thu", "Sat"])?;
+                let month = self.input.choose(&["Jan", "Feb", "Dec"])?;
+                let (day, clock) = (self.filled("39")?, self.filled("29:69:69")?);
+                return Ok(format!("{weekday}, {day} {month} {year} {clock} GMT"));
+            }
             "" => "-19-39".to_owned(),
             separator => format!("-19-39{separator}29:69:69{}{zone}", self.fraction(10)?),
         };
@@ -145,14 +160,7 @@ impl Generator<'_> {
         let space = self.input.choose(&["", " "])?;
         let quoted = |generator: &mut Self| {
             let text = generator.string(depth.saturating_sub(1))?;
-            let escape = generator.input.choose(&[
-                "",
-                "\\/",
-                "\\n",
-                "\\u00e9",
-                "\\ud83d\\ude00",
-                "\\u001f",
-            ])?;
+            let escape = generator.input.choose(&ESCAPES)?;
             Ok(format!("\"{}{escape}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
         };
         let inner = |generator: &mut Self| generator.json(depth - 1);

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::net::IpAddr;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use proptest::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -192,7 +194,7 @@ fn reward<T: Copy>(place: impl Fn(T, T) -> Json, secrets: [T; 2], guesses: [T; 2
 }
 
 /// Ways in which a secret and a visitor's text can share an attribute.
-const PLACES: [fn(&str, &str) -> Json; 9] = [
+const PLACES: [fn(&str, &str) -> Json; 10] = [
     |secret, guess| json!([secret, guess]),
     |secret, guess| json!([guess, secret]),
     |secret, guess| json!([{ secret: 1 }, { guess: 1 }]),
@@ -202,6 +204,7 @@ const PLACES: [fn(&str, &str) -> Json; 9] = [
     |secret, guess| json!([secret, guess].map(|it| format!("s:5:\"token\";s:9:\"{it}\";"))),
     |secret, guess| json!(json!({ "csrf": secret, "search": guess }).to_string()),
     |secret, guess| json!([jwt(&json!({ "jti": secret }).to_string()), guess]),
+    |secret, guess| json!([secret, guess].map(|it| STANDARD.encode(format!("a visitor:{it}")))),
 ];
 
 /// Two secrets of one kind. They differ in each character that is drawn.
