@@ -47,6 +47,7 @@ mod limits;
 mod metadata;
 mod pack;
 mod quoted;
+mod scan;
 mod session;
 mod span;
 mod tags;

@@ -4,7 +4,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::name::Name;
-use crate::span::hash_all;
+use crate::scan::hash_all;
 
 /// Positions in a list of entries. Each method takes `name_at`, which gives the name at a position.
 #[derive(Clone)]

@@ -16,7 +16,8 @@ use self::content::{Constant, Content, Field};
 use self::phrases::{PhraseIndex, Phrases};
 use crate::error::{ErrorKind, Result};
 use crate::quoted::quoted;
-use crate::span::{Span, hash, hash_all, same_bytes};
+use crate::scan::{hash, hash_all, same_bytes};
+use crate::span::Span;
 
 /// With the built-in words after them, these keep every index within 13 bits.
 pub(crate) const MAX_OWN_WORDS: usize = 4096;

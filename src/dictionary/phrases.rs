@@ -2,7 +2,8 @@
 
 use super::Word;
 use super::code::{Code, Context, symbol};
-use crate::span::{Span, same_bytes};
+use crate::scan::same_bytes;
+use crate::span::Span;
 use crate::wire::little_endian;
 
 const MIN_LEN: usize = 3;

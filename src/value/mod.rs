@@ -4,6 +4,7 @@
 //! form. Reading has one: `de` pulls items from the `reader`.
 
 mod any;
+mod children;
 mod de;
 mod de_key;
 mod inspect;

@@ -1,6 +1,6 @@
 //! The kinds of byte that the writer tells apart, as bits that one lookup gives.
 
-use crate::span;
+use crate::scan;
 
 pub(super) const DIGIT: u8 = 1;
 pub(super) const UPPER: u8 = 2;
@@ -36,5 +36,5 @@ pub(super) fn is(byte: u8, classes: u8) -> bool {
 /// How many bytes at the start of `text` are of one `class`.
 #[inline]
 pub(super) fn run(text: &[u8], class: u8) -> usize {
-    span::run(text, |byte| is(byte, class))
+    scan::run(text, |byte| is(byte, class))
 }

@@ -5,7 +5,8 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::class::{self, IN_WORD};
-use crate::span::{Span, common_prefix, hash, same_bytes};
+use crate::scan::{common_prefix, hash, same_bytes};
+use crate::span::Span;
 
 /// Shorter words are cheaper to spell than to point at.
 const MIN_WORD: usize = 4;

@@ -11,7 +11,7 @@ pub(super) use parse::parse;
 pub(super) use print::{print, print_string};
 pub(super) use private::Private;
 
-use crate::span::run;
+use crate::scan::run;
 
 /// The ways in which JSON writers differ.
 pub(super) struct Style {

@@ -115,12 +115,7 @@ fn reads_as_floats(at: usize, recorder: &Recorder<'_>) -> bool {
 /// Prints what JSON has no exact form for, as serde_json would.
 fn print_other<'a>(item: Item<'a>, reader: &mut Reader<'a>, out: &mut String) -> Result<()> {
     let printed = match item {
-        Item::Wide { magnitude, negative: false } => {
-            write!(out, "{}", u128::from_le_bytes(*magnitude))
-        }
-        Item::Wide { magnitude, negative: true } => {
-            write!(out, "{}", !i128::from_le_bytes(*magnitude))
-        }
+        Item::Wide { .. } => out.write_str(&reader.key_text(item).unwrap_or_default()),
         Item::Decimal(decimal) => write!(out, "{:?}", decimal.to_float()),
         Item::F32(value) if value.is_finite() => write!(out, "{value:?}"),
         Item::F64(value) if value.is_finite() => write!(out, "{value:?}"),

@@ -1,0 +1,133 @@
+//! Steps a reader through a list or a map. Some children are not in the input: the bytes of a list
+//! are stored together, and keys and constants may come from a shape or an earlier object.
+
+use super::item::{Item, Keys, List, Map, Text};
+use super::reader::Reader;
+use crate::dictionary::content::{Constant, Field};
+use crate::error::Result;
+use crate::span::Span;
+
+impl<'a> Reader<'a> {
+    #[inline]
+    fn supply(&mut self, item: Item<'a>) {
+        (self.item, self.pending) = (item, true);
+    }
+
+    /// Steps to the next element, which [`Self::next`] then gives.
+    #[inline]
+    pub(super) fn next_element(&mut self, list: &mut List<'a>) -> bool {
+        if list.len() == 0 {
+            return false;
+        }
+        if let Some(&[byte, ..]) = self.list_bytes(*list) {
+            self.supply(Item::Unsigned(byte.into()));
+        }
+        match list {
+            List::Values(len) => *len -= 1,
+            List::Bytes(bytes) => *bytes = &bytes[1..],
+            List::Text(text) => *text.span_mut() = text.span().after_first(),
+        }
+        true
+    }
+
+    /// The elements of a list that is stored as bytes.
+    #[inline]
+    pub(super) fn list_bytes(&self, list: List<'a>) -> Option<&[u8]> {
+        match list {
+            List::Values(_) => None,
+            List::Bytes(bytes) => Some(bytes),
+            List::Text(Text::Dictionary(span)) => Some(span.bytes_of(self.dictionary.text())),
+            List::Text(Text::History(span)) => Some(span.bytes_of(&self.history.text)),
+        }
+    }
+
+    #[inline]
+    fn field(&self, index: usize) -> &'a Field<Span> {
+        &self.dictionary.fields(Span::new(index, index + 1))[0]
+    }
+
+    #[inline]
+    fn key(&self, map: &Map) -> Option<Text> {
+        match map.keys {
+            Keys::Shape => Some(Text::Dictionary(self.field(map.left.start()).key)),
+            Keys::Listed => Some(self.history.keys[map.left.start()]),
+            Keys::Inline => None,
+        }
+    }
+
+    /// The key of an object that has just one.
+    pub(super) fn only_key(&self, map: &Map) -> Option<&str> {
+        (map.len() == 1).then(|| self.key(map)).flatten().map(|key| self.text(key))
+    }
+
+    /// Moves `item` to the next key, if there is one.
+    #[inline(always)]
+    pub(super) fn advance_to_key(&mut self, map: &mut Map) -> Result<bool> {
+        if map.len() == 0 {
+            return Ok(false);
+        }
+        match self.key(map) {
+            Some(key) => self.item = Item::String(key),
+            None => self.read()?,
+        }
+        map.left = map.left.after_first();
+        Ok(true)
+    }
+
+    #[inline]
+    pub(super) fn next_key(&mut self, map: &mut Map) -> Result<Option<Item<'a>>> {
+        Ok(self.advance_to_key(map)?.then_some(self.item))
+    }
+
+    /// Steps to the value of the last key, which [`Self::next`] then gives.
+    #[inline]
+    pub(super) fn step_to_value(&mut self, map: &Map) -> Result<()> {
+        if map.keys == Keys::Shape
+            && let Some(constant) = self.field(map.left.start() - 1).constant
+        {
+            let item = match constant {
+                Constant::Null => Item::Null,
+                Constant::Bool(value) => Item::Bool(value),
+                Constant::Unsigned(value) => Item::Unsigned(value),
+                Constant::String(span) => self.charged(Text::Dictionary(span))?,
+                Constant::EmptyList => Item::List(List::Values(0)),
+                Constant::EmptyMap => Item::Map(Map { keys: Keys::Listed, left: Span::default() }),
+            };
+            self.supply(item);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn next_value(&mut self, map: &Map) -> Result<Item<'a>> {
+        self.step_to_value(map)?;
+        self.next()
+    }
+
+    /// Reads past the children of `item`. Later repeats may refer to them, so they are decoded.
+    pub(super) fn skip(&mut self, item: Item<'a>) -> Result<()> {
+        if !matches!(item, Item::Some | Item::List(_) | Item::Map(_)) {
+            return Ok(());
+        }
+        self.budget.enter()?;
+        self.skip_children(item)?;
+        self.budget.leave();
+        Ok(())
+    }
+
+    pub(super) fn skip_children(&mut self, item: Item<'a>) -> Result<()> {
+        let children = match item {
+            Item::Map(mut map) => {
+                while let Some(key) = self.next_key(&mut map)? {
+                    self.skip(key)?;
+                    self.next_value(&map).and_then(|value| self.skip(value))?;
+                }
+                0
+            }
+            Item::List(List::Values(len)) => len,
+            Item::Some => 1,
+            _ => 0,
+        };
+        (0..children).try_for_each(|_| self.next().and_then(|child| self.skip(child)))
+    }
+}
