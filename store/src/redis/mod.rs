@@ -1,5 +1,6 @@
 //! The Redis and Valkey back end. A session is one string, and its key's TTL is its access record.
 
+mod batch;
 mod connection;
 mod node;
 mod request;
@@ -17,8 +18,9 @@ use redis::Value;
 use sesspack::{Creation, ErrorKind, Limit, SessionId};
 use tokio::time::timeout;
 
+use self::batch::Batches;
 use self::node::Lane;
-use self::request::{Effect, Reply, Request, Verb};
+use self::request::{Effect, NOT_A_STRING, Reply, Request, Verb};
 use self::routes::Routes;
 use self::scripts::{Scripts, sha1_hex};
 use self::url::Url;
@@ -34,24 +36,26 @@ const METADATA_BYTES: usize = 16;
 pub(crate) struct Redis {
     routes: Arc<Routes>,
     scripts: Scripts,
+    /// Only where a script may read several keys.
+    batches: Option<Batches>,
 }
 
 impl Redis {
     pub(crate) async fn connect(url: &str, config: &Config) -> Result<Self> {
         let routes = Routes::discover(Url::parse(url)?).await?;
-        let redis = Self { routes, scripts: Scripts::new(config) };
+        let scripts = Scripts::new(config);
+        let batches = routes.is_one_server().then(|| Batches::new(&routes, &scripts.load));
+        let redis = Self { routes, scripts, batches };
         redis.check_server(config).await?;
         Ok(redis)
     }
 
     /// Runs a script that needs what ours need, since not every host lets a client ask its version.
     async fn check_server(&self, config: &Config) -> Result<()> {
-        let node = self.routes.owner(&[]);
-        let connection = node.connection(Lane::Main).await.map_err(Error::Unavailable)?;
+        let (address, connection) = self.routes.any_server().await.map_err(Error::Unavailable)?;
         let mut probe = redis::cmd("EVAL");
         probe.arg("#!lua flags=no-writes,allow-stale\nreturn 1").arg(0);
         let answer = timeout(config.deadline, connection.send(&probe)).await;
-        let address = &node.address;
         match answer.map_err(|_| Error::NO_ANSWER)? {
             Ok(Value::ServerError(refusal)) if matches!(refusal.code(), "ERR" | "NOPERM") => {
                 Err(Error::Config(format!(
@@ -76,11 +80,11 @@ impl Redis {
         arguments: &[&[u8]],
         call: Call<'_>,
     ) -> Result<Reply> {
-        let key = &self.key(id);
+        let keys = &[self.key(id)];
         // In a cluster, a connection for each thread and shard would be too many.
         let lane =
             if lane == Lane::Main && !self.routes.is_sharded() { Lane::nearest() } else { lane };
-        let request = Request { verb, key, arguments, effect, lane, deadline: call.deadline };
+        let request = Request { verb, keys, arguments, effect, lane, deadline: call.deadline };
         request.run(&self.routes).await
     }
 
@@ -115,11 +119,19 @@ impl Backend for Redis {
         let terms = (max_bytes.min(too_large.max(LARGE)), call.config.touch_interval.as_millis());
         let unusual = (terms != (LARGE, self.scripts.touch_interval))
             .then(|| [terms.0.to_string(), terms.1.to_string()]);
+        let batched = match self.batches.as_ref().filter(|_| unusual.is_none()) {
+            Some(batches) => batches.load(self.key(id), Lane::nearest(), call.deadline).await,
+            None => None,
+        };
         let arguments: Vec<&[u8]> = unusual.iter().flatten().map(String::as_bytes).collect();
         let lane = lane_for(max_bytes.saturating_sub(1));
         let how = (Verb::Script(&self.scripts.load), Effect::Read, lane);
+        let answer = match batched {
+            Some(answer) => answer,
+            None => Box::pin(self.send(how, id, &arguments, call)).await?.value,
+        };
 
-        let (value, touched) = match self.send(how, id, &arguments, call).await?.value {
+        let (value, touched) = match answer {
             Value::Array(mut wrapped) => (wrapped.pop().unwrap_or_default(), true),
             value => (value, false),
         };
@@ -128,6 +140,9 @@ impl Backend for Redis {
             Value::BulkString(bytes) => flat::read(bytes.into(), touched, codec),
             Value::Int(bytes) if bytes as usize >= too_large => Err(over_the_limit(call)),
             Value::Int(bytes) => Ok(Found::Large(bytes as usize)),
+            Value::ServerError(refusal) if refusal.code() == "WRONGTYPE" => {
+                Err(Error::malformed(NOT_A_STRING))
+            }
             _ => Err(Error::Unavailable("the load script gave an unknown answer".into())),
         }
     }

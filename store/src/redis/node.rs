@@ -33,7 +33,7 @@ const REPLICA_MEMORY: Duration = Duration::from_mins(10);
 const THREAD_LANES: usize = 32;
 
 /// Which of a node's connections to use. Each is opened when it is first needed.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Lane {
     Main,
     /// Large sessions, which small ones must not wait behind.

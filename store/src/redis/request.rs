@@ -19,6 +19,8 @@ use crate::flow::until;
 /// A read that has had no answer for this long is tried once more, on another connection.
 const READ_PATIENCE: Duration = Duration::from_secs(1);
 
+pub(super) const NOT_A_STRING: &str = "the session's key is not a string";
+
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 
@@ -40,7 +42,8 @@ pub(super) enum Verb<'a> {
 
 pub(super) struct Request<'a> {
     pub(super) verb: Verb<'a>,
-    pub(super) key: &'a [u8],
+    /// At least one, and all on one server.
+    pub(super) keys: &'a [Vec<u8>],
     pub(super) arguments: &'a [&'a [u8]],
     pub(super) effect: Effect,
     pub(super) lane: Lane,
@@ -73,7 +76,7 @@ impl Request<'_> {
     pub(super) async fn run(&self, routes: &Arc<Routes>) -> Result<Reply> {
         let (mut plan, mut last) = (Plan::default(), Error::NO_ANSWER);
         for attempts in 0u32.. {
-            let node = plan.redirect.clone().unwrap_or_else(|| routes.owner(self.key));
+            let node = plan.redirect.clone().unwrap_or_else(|| routes.owner(&self.keys[0]));
             let setback = match self.attempt(routes, node, &mut plan, attempts == 0).await? {
                 Ok(reply) => return Ok(reply),
                 Err(setback) => setback,
@@ -94,6 +97,12 @@ impl Request<'_> {
             sleep_until(next).await;
         }
         Err(last)
+    }
+
+    /// The answer, if the first attempt gets one.
+    pub(super) async fn run_once(&self, routes: &Arc<Routes>) -> Option<Value> {
+        let node = routes.owner(&self.keys[0]);
+        Some(self.attempt(routes, node, &mut Plan::default(), true).await.ok()?.ok()?.value)
     }
 
     async fn attempt(
@@ -138,15 +147,17 @@ impl Request<'_> {
     async fn prepare(&self, node: &Node, plan: &Plan) -> Result<(Arc<Connection>, Cmd), Cause> {
         let connection = node.connection(self.lane).await?;
         let bytes: usize = self.arguments.iter().map(|argument| argument.len()).sum();
-        let mut command = Cmd::with_capacity(5 + self.arguments.len(), 64 + self.key.len() + bytes);
+        let (keys, key_bytes) = (self.keys.len(), self.keys.len() * self.keys[0].len());
+        let mut command =
+            Cmd::with_capacity(4 + keys + self.arguments.len(), 64 + key_bytes + bytes);
         match self.verb {
             Verb::Command(name) => command.arg(name),
             Verb::Script(script) if plan.with_source => {
-                command.arg("EVAL").arg(&script.source).arg(1)
+                command.arg("EVAL").arg(&script.source).arg(keys)
             }
-            Verb::Script(script) => command.arg("EVALSHA").arg(&script.hash).arg(1),
+            Verb::Script(script) => command.arg("EVALSHA").arg(&script.hash).arg(keys),
         };
-        command.arg(self.key);
+        command.arg(self.keys);
         if self.effect == Effect::FencedWrite {
             command.arg(connection.server_time_at(self.deadline).await?);
         }
@@ -188,7 +199,7 @@ impl Request<'_> {
             "TRYAGAIN" | "CLUSTERDOWN" | "MASTERDOWN" | "LOADING" | "BUSY" | "NOREPLICAS" => {
                 return Ok(Setback::Failed(cause));
             }
-            "WRONGTYPE" => return Err(Error::malformed("the session's key is not a string")),
+            "WRONGTYPE" => return Err(Error::malformed(NOT_A_STRING)),
             "OOM" => return Err(Error::Busy("Redis is out of memory")),
             _ => return Err(Error::Unavailable(cause)),
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use redis::Value;
 use tokio::time::{sleep, timeout};
 
-use super::connection::Dialer;
+use super::connection::{Connection, Dialer};
 use super::node::{Lane, Node};
 use super::url::{Address, Url};
 use crate::backend::Shard;
@@ -48,6 +48,9 @@ struct Table {
     nodes: HashMap<Address, Arc<Node>>,
     /// One plain server, about which there is nothing to learn.
     is_fixed: bool,
+    /// The server said so itself. A proxy may look like one server, and send a script to the shard
+    /// of its first key.
+    is_no_cluster: bool,
 }
 
 struct Range {
@@ -86,6 +89,24 @@ impl Routes {
 
     pub(super) fn url(&self) -> &Url {
         &self.url
+    }
+
+    /// A server that answers. In a cluster that need not be a primary, some of which may be down.
+    pub(super) async fn any_server(&self) -> Result<(Address, Arc<Connection>), Cause> {
+        let primary = [self.owner(&[])];
+        let mut fault = Cause::from("no server to ask");
+        for node in if self.url.sentinel.is_some() { &primary[..] } else { &self.seeds } {
+            match node.connection(Lane::Main).await {
+                Ok(connection) => return Ok((node.address.clone(), connection)),
+                Err(cause) => fault = cause,
+            }
+        }
+        Err(fault)
+    }
+
+    /// Whether one server is sure to have every key.
+    pub(super) fn is_one_server(&self) -> bool {
+        self.url.sentinel.is_some() || lock(&self.table).is_no_cluster
     }
 
     pub(super) fn is_sharded(&self) -> bool {
@@ -161,8 +182,10 @@ impl Routes {
         let answer = timeout(ANSWER_TIMEOUT, connection.send(question.arg("SLOTS"))).await??;
         let mut table = lock(&self.table);
         match answer {
-            Value::ServerError(_) if self.seeds.len() == 1 && table.ranges.is_empty() => {
+            Value::ServerError(refusal) if self.seeds.len() == 1 && table.ranges.is_empty() => {
                 table.is_fixed = true;
+                table.is_no_cluster =
+                    refusal.details().is_some_and(|it| it.contains("cluster support disabled"));
                 Ok(vec![(0, address.clone())])
             }
             Value::Array(ranges) if !ranges.is_empty() => {

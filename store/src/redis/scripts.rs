@@ -1,4 +1,6 @@
-//! The Lua scripts. Each touches one key.
+//! The Lua scripts. Each touches one key, unless a plain server is asked for several loads.
+
+use std::sync::Arc;
 
 use crate::config::Config;
 use crate::flat::TOMBSTONE;
@@ -11,7 +13,7 @@ pub(super) struct Script {
 
 /// The usual settings are written into the scripts, so that no request has to carry them.
 pub(super) struct Scripts {
-    pub(super) load: Script,
+    pub(super) load: Arc<Script>,
     pub(super) patch: Script,
     pub(super) delete: Script,
     pub(super) touch_interval: u128,
@@ -26,15 +28,11 @@ impl Scripts {
 
         let touch_interval = config.touch_interval.as_millis();
         let max_bytes = config.codec.limits().encoded_bytes;
-        let (idle, idle_bytes) = usual_timeout(config).unwrap_or((u128::MAX, String::new()));
-        let load = format!(
-            "local LARGE, TOUCH_INTERVAL = {LARGE}, {touch_interval}\n\
-             local USUAL_IDLE, USUAL_IDLE_BYTES = {idle}, '{idle_bytes}'"
-        );
+        let load = format!("local LARGE, TOUCH_INTERVAL = {LARGE}, {touch_interval}");
         let patch = format!("local MAX_BYTES = {max_bytes}");
         let tombstone = format!("local TOMBSTONE = '{}'", lua_escapes(&TOMBSTONE));
         Self {
-            load: Script::new(&[EVEN_WHEN_FULL, &load, include_str!("lua/load.lua")]),
+            load: Script::new(&[EVEN_WHEN_FULL, &load, include_str!("lua/load.lua")]).into(),
             patch: Script::new(&[STRICT, &tombstone, &patch, include_str!("lua/patch.lua")]),
             delete: Script::new(&[EVEN_WHEN_FULL, &tombstone, include_str!("lua/delete.lua")]),
             touch_interval,
@@ -49,14 +47,6 @@ impl Script {
             parts.join("\n").replace("-- include record.lua", include_str!("lua/record.lua"));
         Self { hash: sha1_hex(source.as_bytes()), source }
     }
-}
-
-/// The default idle timeout in milliseconds, and its bytes in a creation record as Lua escapes.
-fn usual_timeout(config: &Config) -> Option<(u128, String)> {
-    const FLAGS_AND_TIME: usize = 6;
-    let creation = config.new_creation().ok()?.with_lifetime(None).ok()?;
-    let bytes = creation.to_bytes();
-    Some((creation.idle_timeout()?.as_millis(), lua_escapes(&bytes[FLAGS_AND_TIME..])))
 }
 
 fn lua_escapes(bytes: &[u8]) -> String {

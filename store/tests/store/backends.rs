@@ -63,16 +63,20 @@ mod on_redis {
 
     #[tokio::test]
     #[ignore = "needs Redis"]
-    async fn a_longer_timeout_than_the_usual_one_is_touched_in_time() {
+    async fn a_timeout_of_any_length_is_touched_when_due() {
         let url = env("SESSPACK_REDIS_URL");
         let (store, admin) = (connect(&url).await, Admin::connect(&url).await);
-        let id = create_id(&store, 0).await;
-        let mut session = open(&store, &id).await;
-        session.set_idle_timeout(Some(std::time::Duration::from_hours(2))).unwrap();
-        session.commit().await.unwrap();
-        admin.query::<()>(redis::cmd("EXPIRE").arg(key(&id)).arg(3600)).await.unwrap();
-        assert!(open(&store, &id).await.was_touched());
-        assert!(admin.query::<u64>(redis::cmd("TTL").arg(key(&id))).await.unwrap() > 7200);
+        for seconds in [127, 128, 16_383, 16_384, 2_097_152, u64::from(u32::MAX)] {
+            let id = create_id(&store, 0).await;
+            let mut session = open(&store, &id).await;
+            session.set_idle_timeout(Some(std::time::Duration::from_secs(seconds))).unwrap();
+            session.commit().await.unwrap();
+            for (left, is_due) in [(seconds + 120, false), (seconds - 1, true)] {
+                admin.query::<()>(redis::cmd("EXPIRE").arg(key(&id)).arg(left)).await.unwrap();
+                assert_eq!(open(&store, &id).await.was_touched(), is_due, "{seconds}");
+            }
+            assert!(admin.query::<u64>(redis::cmd("TTL").arg(key(&id))).await.unwrap() >= seconds);
+        }
     }
 
     #[tokio::test]
@@ -138,4 +142,37 @@ async fn mongodb_conforms_and_has_a_ttl_index() {
         expiring.extend(index.options.and_then(|it| it.expire_after).map(|it| (index.keys, it)));
     }
     assert_eq!(expiring, [(doc! { "e": 1 }, std::time::Duration::ZERO)]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs MongoDB"]
+async fn a_mongodb_replica_set_conforms_and_outlives_an_election() {
+    use mongodb::bson::doc;
+    use sesspack_store::Error;
+
+    use crate::support::server::Server;
+    use crate::support::{count, create_id, eventually, open, set_count};
+
+    let server = Server::mongodb_member().await;
+    let url = format!("mongodb://127.0.0.1:{}/sesspack", server.port);
+    let direct = mongodb::Client::with_uri_str(format!("{url}?directConnection=true")).await;
+    let admin = direct.unwrap().database("admin");
+    let is_primary = async || {
+        let hello = admin.run_command(doc! { "hello": 1 }).await;
+        hello.is_ok_and(|it| it.get_bool("isWritablePrimary").unwrap())
+    };
+    admin.run_command(doc! { "replSetInitiate": {} }).await.unwrap();
+    eventually("it is the primary", is_primary).await;
+    let store = connect(&format!("{url}?replicaSet=sessions")).await;
+    conformance::run(&store).await;
+
+    let id = create_id(&store, 0).await;
+    let mut session = open(&store, &id).await;
+    admin.run_command(doc! { "replSetStepDown": 600, "force": true }).await.unwrap();
+    assert!(matches!(set_count(&mut session, 1).await, Err(Error::Unavailable(_))));
+    admin.run_command(doc! { "replSetFreeze": 0 }).await.unwrap();
+    eventually("the store finds it again", async || store.load(&id).await.is_ok()).await;
+    assert_eq!(count(&store, &id).await, None);
+    set_count(&mut session, 1).await.unwrap();
+    assert_eq!(count(&store, &id).await, Some(1));
 }

@@ -307,7 +307,13 @@ async fn reshape_and_break() {
     under_load("stall a primary", &stores, stall).await.assert_none();
 
     // The one that every store's URL names. Replication is asynchronous, so the last writes may be lost.
-    let harm = under_load("kill a primary", &stores, fail_over(&mut shards[0])).await;
+    let kill = async {
+        shards[0].primary.server.kill();
+        // A node that starts now must not need the dead one.
+        connect(&shards[1].primary.server.url()).await;
+        fail_over(&mut shards[0]).await;
+    };
+    let harm = under_load("kill a primary", &stores, kill).await;
     assert!(harm.lost <= 2 * STORES as u64, "only a visitor's last write can be lost");
     assert!(harm.undone <= harm.unconfirmed, "a confirmed logout was undone");
 

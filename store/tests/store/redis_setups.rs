@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sesspack_store::{Config, Error, Outcome, Store};
 
-use crate::support::server::{Admin, Server, free_port};
+use crate::support::server::{Admin, Server, free_port, key};
 use crate::support::{connect, count, create, create_id, env, eventually, open, set_count};
 
 async fn works(url: &str) {
@@ -131,7 +131,7 @@ async fn a_read_is_one_command_and_replicates_only_a_due_touch() {
     let (store, admin) = (connect(&primary.url()).await, primary.admin().await);
     admin.await_replica().await;
     let id = create_id(&store, 500).await;
-    let key = crate::support::server::key(&id);
+    let key = key(&id);
     open(&store, &id).await;
     let replicated = async || admin.info("master_repl_offset").await.parse::<usize>().unwrap();
 
@@ -146,6 +146,45 @@ async fn a_read_is_one_command_and_replicates_only_a_due_touch() {
     assert!(replicated().await - before <= 50 + key.len());
     assert!(admin.query::<u64>(redis::cmd("TTL").arg(&key)).await.unwrap() > 1800);
     assert!(admin.info("cmdstat_evalsha").await.starts_with("calls=2,"));
+}
+
+#[tokio::test]
+#[ignore = "needs Redis"]
+async fn loads_that_are_ready_together_share_a_command_unless_it_may_be_a_proxy() {
+    // The large session's second round trip is the other command.
+    for (settings, commands) in [("", 2), ("rename-command CLUSTER \"\"", 8)] {
+        let server = Server::start(settings).await;
+        let (store, admin) = (connect(&server.url()).await, server.admin().await);
+        let mut ids = Vec::new();
+        for bytes in [1, 2, 100_000, 3, 4, 5, 6] {
+            ids.push(create_id(&store, bytes).await);
+        }
+        let mut rotating = open(&store, &ids[3]).await;
+        rotating.rotate().unwrap();
+        rotating.commit().await.unwrap();
+        admin.query::<()>(redis::cmd("EXPIRE").arg(key(&ids[1])).arg(1000)).await.unwrap();
+        admin.query::<()>(redis::cmd("DEL").arg(key(&ids[4])).arg(key(&ids[5]))).await.unwrap();
+        admin.query::<()>(redis::cmd("RPUSH").arg(key(&ids[5])).arg(1)).await.unwrap();
+        admin.run::<()>("CONFIG RESETSTAT").await;
+
+        let load = |id| {
+            let store = store.clone();
+            tokio::spawn(async move { store.load(&id).await.unwrap() })
+        };
+        let mut found = Vec::new();
+        for loading in ids.into_iter().map(load).collect::<Vec<_>>() {
+            found.push(loading.await.unwrap().map(|session| {
+                (session.get::<Vec<u8>>("padding").unwrap().unwrap().len(), session.was_touched())
+            }));
+        }
+        let untouched = |bytes| Some((bytes, false));
+        assert_eq!(
+            found,
+            [untouched(1), Some((2, true)), untouched(100_000), None, None, None, untouched(6)]
+        );
+        assert_eq!(store.stats().corrupt_records, 1);
+        assert!(admin.info("cmdstat_evalsha").await.starts_with(&format!("calls={commands},")));
+    }
 }
 
 #[tokio::test]

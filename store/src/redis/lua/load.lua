@@ -1,28 +1,36 @@
--- Reads a session, and slides its expiry by the rule of `Call::touch`.
+-- Reads sessions, and slides their expiry by the rule of `Call::touch`.
 -- ARGV, optional: the size from which a session is large; the touch interval in milliseconds.
--- Answers nil, the size of a large session, the record, or {record} after a touch.
-local key = KEYS[1]
-local record = redis.pcall('GET', key)
-if type(record) ~= 'string' then return record end
-if #record >= (ARGV[1] and tonumber(ARGV[1]) or LARGE) then return #record end
+-- Answers nil, the size of a large session, the record, or {record} after a touch. For several keys
+-- it answers a list of those.
+local answers, large, time = KEYS, (ARGV[1] or LARGE) + 0, nil
+for i = 1, #answers do
+  local key = answers[i]
+  local record = redis.pcall('GET', key)
+  local is_string = record and not record.err
+  answers[i] = is_string and #record >= large and #record or record
 
--- Most loads end here: the timeout's bytes are the usual ones, and no touch is due. Defining the
--- functions below and parsing the record would take a quarter more time.
-local ttl = redis.call('PTTL', key)
-if ttl >= USUAL_IDLE and record:sub(7, 6 + #USUAL_IDLE_BYTES) == USUAL_IDLE_BYTES then
-  return record
+  local flags = is_string and #record < large and record:byte(1) or 0
+  if flags >= 64 and flags < 128 then
+    -- Most loads need only the idle timeout. Reading the whole creation record takes a third longer.
+    local idle, scale = 0, 1000
+    for at = 7, 11 do
+      local b = record:byte(at) or 0
+      idle, scale = idle + b % 128 * scale, scale * 128
+      if b < 128 then break end
+    end
+    if redis.call('PTTL', key) < idle then
+      -- include record.lua
+
+      -- The caller tells a damaged record from a newer one.
+      local is_whole, map, life = pcall(creation, record)
+      if is_whole and map and (not life or life > redis.call('PEXPIRETIME', key)) then
+        time = time or now()
+        local expiry = time + idle + math.min((ARGV[2] or TOUCH_INTERVAL) + 0, idle / 10)
+        redis.call('PEXPIREAT', key, math.min(expiry, life or expiry))
+        answers[i] = { record }
+      end
+    end
+  end
 end
-
--- include record.lua
-
--- The caller tells a damaged record from a newer one.
-local is_whole, _, idle, life = pcall(creation, record)
-if not (is_whole and idle) or ttl >= idle then return record end
-
-local expiry = now() + idle + math.min(tonumber(ARGV[2] or TOUCH_INTERVAL), idle / 10)
-if life then
-  expiry = math.min(expiry, life)
-  if expiry <= redis.call('PEXPIRETIME', key) then return record end
-end
-redis.call('PEXPIREAT', key, expiry)
-return { record }
+if #answers == 1 then return answers[1] end
+return answers

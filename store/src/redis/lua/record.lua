@@ -12,24 +12,23 @@ local function varint(bytes, at)
   error('long varint')
 end
 
--- Where the map starts, then the idle timeout and the end of life in milliseconds, if there are any.
--- Nothing for a record of a later version.
+-- Where the map starts, and the end of life in milliseconds if there is one.
+-- Nothing for a tombstone, or a record of a later version.
 local function creation(record)
   local flags, a, b, c, d, e = byte(record, 1, 6)
   if flags >= 128 then return end
-  local at, idle, life = 7, nil, nil
-  if flags >= 64 then
-    idle, at = varint(record, at)
-    idle = idle * 1000
-  end
+  local at, life, _ = 7, nil, nil
+  if flags >= 64 then _, at = varint(record, at) end
   if flags % 64 >= 32 then
     life, at = varint(record, at)
     life = life * 1000 + ((((flags % 32 * 256 + a) * 256 + b) * 256 + c) * 256 + d) * 256 + e
   end
-  if byte(record, at) >= 64 and byte(record, at) < 128 then return at, idle, life end
+  local header = byte(record, at)
+  if header >= 64 and header < 128 then return at, life end
 end
 
 local function now()
   local time = redis.call('TIME')
-  return time[1] * 1000 + math.floor(time[2] / 1000)
+  local micros = time[2] + 0
+  return time[1] * 1000 + (micros - micros % 1000) / 1000
 end

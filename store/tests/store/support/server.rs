@@ -1,4 +1,4 @@
-//! A Redis server of a test's own, which ends with the test.
+//! A server of a test's own, which ends with the test.
 
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
@@ -33,21 +33,32 @@ impl Server {
     }
 
     pub async fn launch_program(program: &str, port: u16, settings: &str, flags: &[&str]) -> Self {
-        let directory = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("redis-{port}"));
+        let common = "bind 127.0.0.1\nsave \"\"\nrepl-diskless-sync-delay 0\nlogfile log";
+        let file = format!("port {port}\n{common}\n{settings}\n");
+        Self::spawn(Command::new(program).arg("./conf").args(flags), port, &file).await
+    }
+
+    /// A MongoDB that is to be the only member of a replica set.
+    pub async fn mongodb_member() -> Self {
+        let port = free_port();
+        let file = format!(
+            "net: {{ bindIp: 127.0.0.1, port: {port}, unixDomainSocket: {{ enabled: false }} }}\n\
+             storage: {{ dbPath: ., wiredTiger: {{ engineConfig: {{ cacheSizeGB: 0.25 }} }} }}\n\
+             replication: {{ replSetName: sessions, oplogSizeMB: 64 }}\n"
+        );
+        Self::spawn(Command::new(env("SESSPACK_MONGODB_SERVER")).args(["-f", "conf"]), port, &file)
+            .await
+    }
+
+    /// Runs `command` in a new directory, whose file `conf` holds `settings`.
+    async fn spawn(command: &mut Command, port: u16, settings: &str) -> Self {
+        let directory = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("server-{port}"));
         std::fs::remove_dir_all(&directory).ok();
         std::fs::create_dir_all(&directory).unwrap();
-        let common = "bind 127.0.0.1\nsave \"\"\nrepl-diskless-sync-delay 0\nlogfile log";
-        std::fs::write(directory.join("conf"), format!("port {port}\n{common}\n{settings}\n"))
-            .unwrap();
-        let process = Command::new(program)
-            .arg("./conf")
-            .args(flags)
-            .current_dir(&directory)
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
+        std::fs::write(directory.join("conf"), settings).unwrap();
+        let process = command.current_dir(&directory).stdout(Stdio::null()).spawn().unwrap();
         let server = Self { port, directory, process };
-        eventually("Redis listens", async || TcpStream::connect(("127.0.0.1", port)).is_ok()).await;
+        eventually("it listens", async || TcpStream::connect(("127.0.0.1", port)).is_ok()).await;
         server
     }
 

@@ -77,7 +77,8 @@ async fn rotate(session: Session, request: Query<Request>) -> HttpResponse {
     HttpResponse::Ok().finish()
 }
 
-async fn log_out(session: Session) -> HttpResponse {
+async fn log_out(session: Session, request: Query<Request>) -> HttpResponse {
+    request.wait().await;
     session.purge();
     HttpResponse::Ok().finish()
 }

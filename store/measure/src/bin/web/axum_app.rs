@@ -60,6 +60,7 @@ async fn rotate(session: Session, request: Query<Request>) {
     session.cycle_id().await.expect("the store works");
 }
 
-async fn log_out(session: Session) {
+async fn log_out(session: Session, request: Query<Request>) {
+    let _ = read(session.clone(), request).await;
     session.flush().await.expect("the store works");
 }

@@ -13,7 +13,6 @@ use crate::http::Connection;
 use crate::server::{Framework, Server, Sessions};
 
 const FILES: [&str; 6] = ["django", "express", "flask-oidc", "laravel", "shop", "symfony"];
-const CONNECTIONS: usize = 32;
 /// The contenders take turns, so that a drift in the machine's speed reaches them all.
 const ROUNDS: u32 = 4;
 
@@ -47,7 +46,12 @@ impl Tally {
     }
 }
 
-pub async fn compare(framework: Framework, url: &str, time: Duration) -> Result<()> {
+pub async fn compare(
+    framework: Framework,
+    url: &str,
+    time: Duration,
+    connections: usize,
+) -> Result<()> {
     let mut redis = redis::Client::open(url)?.get_connection()?;
     let servers: Vec<Server> = Sessions::ALL
         .into_iter()
@@ -59,13 +63,13 @@ pub async fn compare(framework: Framework, url: &str, time: Duration) -> Result<
         let mut contenders = Vec::new();
         for server in &servers {
             let visitors = log_in(server.address, file).await?;
-            drive(server.address, &visitors, time / 10).await;
+            drive(server.address, &visitors, connections, time / 10).await;
             contenders.push((server.address, visitors, Tally::default()));
         }
         for _ in 0..ROUNDS {
             for (address, visitors, tally) in &mut contenders {
                 let (before, started) = (traffic(&mut redis)?, Instant::now());
-                tally.latencies.extend(drive(*address, visitors, time / ROUNDS).await);
+                tally.latencies.extend(drive(*address, visitors, connections, time / ROUNDS).await);
                 tally.time += started.elapsed();
                 let after = traffic(&mut redis)?;
                 tally.sent += after.0 - before.0;
@@ -149,10 +153,15 @@ async fn log_in(address: SocketAddr, file: &str) -> Result<Vec<Visitor>> {
 }
 
 /// Keeps every connection busy for `time`, each with visitors of its own.
-async fn drive(address: SocketAddr, visitors: &[Visitor], time: Duration) -> Vec<Duration> {
+async fn drive(
+    address: SocketAddr,
+    visitors: &[Visitor],
+    connections: usize,
+    time: Duration,
+) -> Vec<Duration> {
     let end = Instant::now() + time;
-    let shares = (0..CONNECTIONS)
-        .map(|first| visitors.iter().skip(first).step_by(CONNECTIONS).cloned().collect());
+    let shares = (0..connections)
+        .map(|first| visitors.iter().skip(first).step_by(connections).cloned().collect());
     let connections: JoinSet<Vec<Duration>> =
         shares.map(|share| browse(address, share, end)).collect();
     connections.join_all().await.concat()

@@ -20,15 +20,24 @@ struct Race {
     expected: &'static [(&'static str, bool)],
 }
 
-const RACES: [Race; 3] = [
+const RACES: [Race; 4] = [
     Race { slow: "PUT /?name=a", quick: "PUT /?name=b", expected: &[("a", true), ("b", true)] },
-    Race { slow: "PUT /?name=a", quick: "DELETE /", expected: &[("user", false)] },
-    Race { slow: "POST /rotate?name=user", quick: "DELETE /", expected: &[("user", false)] },
+    Race { slow: "PUT /?name=a", quick: "DELETE /?name=user", expected: &[("user", false)] },
+    Race {
+        slow: "POST /rotate?name=user",
+        quick: "DELETE /?name=user",
+        expected: &[("user", false)],
+    },
+    Race {
+        slow: "DELETE /?name=user",
+        quick: "POST /rotate?name=user",
+        expected: &[("user", false)],
+    },
 ];
 
 pub async fn compare(contenders: &[Sessions]) -> Result<()> {
     println!(
-        "\n| Of {PAIRS} pairs | Store | Writes lost | Logouts undone by a write | Logouts undone by a rotation |\n|---|---|--:|--:|--:|"
+        "\n| Of {PAIRS} pairs | Store | Writes lost | Logouts undone by a write | Logouts undone by a rotation | Logouts outrun by a rotation |\n|---|---|--:|--:|--:|--:|"
     );
     for framework in Framework::ALL {
         for &sessions in contenders {
@@ -69,8 +78,8 @@ impl Race {
             });
         assert_eq!((slow.status, quick.status), (200, 200));
         let mut is_well = true;
-        // Any cookie that the slow request sent is the one that a browser keeps.
-        for cookie in [cookie].into_iter().chain(slow.cookie()) {
+        // A browser may keep the cookie of either reply.
+        for cookie in [cookie].into_iter().chain(slow.cookie()).chain(quick.cookie()) {
             for (name, is_present) in self.expected {
                 is_well &= first.send(&format!("GET /?name={name}"), cookie, "").await.body
                     == is_present.to_string();
