@@ -1,9 +1,14 @@
 //! Where each byte of a map goes.
 
-use super::{Attributes, frame};
-use crate::error::Result;
+use super::header::Header;
+use super::name::Name;
+use super::{Attributes, Context, frame};
+use crate::codec::Codec;
+use crate::error::{ErrorKind, Result};
+use crate::limits::Limit;
 use crate::quoted::quoted;
 use crate::value::{self, Part};
+use crate::wire::Cursor;
 
 impl Attributes {
     /// Accounts for every byte of [`to_bytes`](Self::to_bytes), in order. The parts hold names
@@ -18,29 +23,73 @@ impl Attributes {
     /// # Ok::<(), sesspack::Error>(())
     /// ```
     pub fn inspect(&self) -> Result<Vec<Part>> {
-        let (dictionary, header) = (self.context.dictionary(), self.header());
-        let mut at = header.encoded_len();
-        let text = format!("count {}, dictionary {}", header.count, header.dictionary);
-        let mut parts = vec![Part { range: 0..at, depth: 0, form: "map header", text }];
-        for (name, bytes) in self.table.iter() {
-            let name_end = at + name.encoded_len();
-            let text = quoted(&name.text(dictionary));
-            parts.push(Part { range: at..name_end, depth: 0, form: name.form(), text });
-
-            at = name_end + frame::encoded_len(bytes);
-            let start = at - bytes.len();
-            if start > name_end {
-                let text = format!("length {}", bytes.len());
-                parts.push(Part { range: name_end..start, depth: 1, form: "frame", text });
-            }
-            let inner = value::inspect(bytes, dictionary, self.context.limits())
-                .map_err(|error| error.shifted(start))?;
-            parts.extend(inner.into_iter().map(|part| Part {
-                range: start + part.range.start..start + part.range.end,
-                depth: part.depth + 1,
-                ..part
-            }));
-        }
+        let mut parts = Vec::new();
+        walk_map(&self.context, &self.to_bytes(), &mut parts)?;
         Ok(parts)
     }
+}
+
+impl Codec {
+    /// Like [`Attributes::inspect`], for a stored map that may be damaged. It appends to `parts`,
+    /// where those before a fault remain.
+    ///
+    /// ```
+    /// let mut attributes = sesspack::Attributes::new();
+    /// attributes.insert("cart", &[300, 1400, 1500])?;
+    /// let stored = attributes.to_bytes();
+    ///
+    /// let mut parts = Vec::new();
+    /// assert!(sesspack::Codec::new().inspect(&stored[..stored.len() - 1], &mut parts).is_err());
+    /// assert_eq!(parts.last().unwrap().text, "1400");
+    /// # Ok::<(), sesspack::Error>(())
+    /// ```
+    pub fn inspect(&self, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
+        walk_map(&self.attributes().context, map, parts)?;
+        // Only loading finds a name that is repeated.
+        self.attributes_from_bytes(map.to_vec()).map(drop)
+    }
+}
+
+fn walk_map(context: &Context, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
+    context.limits().check(Limit::EncodedBytes, map.len())?;
+    let mut input = Cursor::new(map);
+    let header = Header::read(&mut input)?;
+    let text = format!("count {}, dictionary {}", header.count, header.dictionary);
+    parts.push(Part { range: 0..input.position(), depth: 0, form: "map header", text });
+    let context = context.reading(header.dictionary)?;
+    (0..header.count).try_for_each(|_| walk_entry(&context, &mut input, parts))?;
+    input.finish()
+}
+
+fn walk_entry(context: &Context, input: &mut Cursor<'_>, parts: &mut Vec<Part>) -> Result<()> {
+    let (dictionary, limits) = (context.dictionary(), context.limits());
+    let name_start = input.position();
+    let name = Name::read(input, dictionary)?;
+    let name_end = input.position();
+    let text = quoted(&name.text(dictionary));
+    parts.push(Part { range: name_start..name_end, depth: 0, form: name.form(), text });
+
+    // A value that is cut short is shown as far as it goes.
+    let (bytes, start, framing) = match frame::read(input) {
+        Ok(bytes) => (bytes, input.position() - bytes.len(), Ok(())),
+        Err(error) if *error.kind() == ErrorKind::Truncated => {
+            (input.rest(), input.position(), Err(error))
+        }
+        Err(error) => return Err(error),
+    };
+    if start > name_end {
+        let more = if framing.is_ok() { "" } else { "over " };
+        let text = format!("length {more}{}", bytes.len());
+        parts.push(Part { range: name_end..start, depth: 1, form: "frame", text });
+    }
+    let (inner, reading) = match value::inspect(bytes, dictionary, limits) {
+        Ok(inner) => (inner, Ok(())),
+        Err(error) => (Part::before_fault(bytes, dictionary, limits), Err(error.shifted(start))),
+    };
+    parts.extend(inner.into_iter().map(|part| Part {
+        range: start + part.range.start..start + part.range.end,
+        depth: part.depth + 1,
+        ..part
+    }));
+    framing.and(reading)
 }

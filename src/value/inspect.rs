@@ -5,7 +5,10 @@ use std::ops::Range;
 
 use super::item::{Item, List};
 use super::reader::Reader;
+use super::with_reader;
+use crate::dictionary::Dictionary;
 use crate::error::Result;
+use crate::limits::Limits;
 use crate::quoted::quoted;
 use crate::tags;
 
@@ -28,6 +31,19 @@ impl fmt::Debug for Part {
             .field("range", &self.range)
             .field("form", &self.form)
             .finish_non_exhaustive()
+    }
+}
+
+impl Part {
+    /// The rows that a damaged value has before its fault.
+    pub(crate) fn before_fault(
+        bytes: &[u8],
+        dictionary: &Dictionary,
+        limits: &Limits,
+    ) -> Vec<Self> {
+        let mut parts = Vec::new();
+        _ = with_reader(bytes, dictionary, limits, |reader| walk(reader, "", &mut parts));
+        parts
     }
 }
 
