@@ -55,7 +55,7 @@ pub enum Command {
     Decode {
         #[command(flatten)]
         dictionaries: Dictionaries,
-        /// A file of encoded lines; - is standard input
+        /// A file of encoded lines, with or without the id column; - is standard input
         #[arg(default_value = "-", value_hint = ValueHint::FilePath)]
         file: PathBuf,
     },

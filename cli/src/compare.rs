@@ -92,7 +92,7 @@ impl Totals {
         self.attributes += session.attributes.encoded_len();
         for entry in session.attributes.iter() {
             let mut request = codec.attributes();
-            request.insert(&entry.name(), &entry.value::<sesspack::Value>()?)?;
+            request.insert(&entry.name(), &entry.value::<Value>()?)?;
             self.patch += request.patch().as_bytes().len() as f64 / plain.attributes.len() as f64;
         }
         Ok(())

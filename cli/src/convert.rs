@@ -6,15 +6,20 @@ use std::path::Path;
 use anyhow::Result;
 use sesspack::Codec;
 
+use crate::encoded::{self, Encoded};
 use crate::input;
-use crate::record::{Packed, Plain};
+use crate::record::{self, Plain};
 
 pub fn encode(codec: &Codec, file: &Path, out: &mut impl Write) -> Result<()> {
     input::for_each_line(file, |_, line| {
-        Ok(writeln!(out, "{}", Plain::from_json(codec, line)?.pack(codec)?.to_hex())?)
+        Ok(writeln!(out, "{}", Encoded::from(Plain::from_json(codec, line)?.pack(codec)?))?)
     })
 }
 
 pub fn decode(codec: &Codec, file: &Path, out: &mut impl Write) -> Result<()> {
-    input::for_each_line(file, |_, line| Packed::from_hex(codec, line)?.write_json(out))
+    input::for_each_line(file, |_, line| {
+        let Encoded { id, map } = Encoded::from_hex(codec, line)?;
+        let attributes = codec.attributes_from_bytes(map).map_err(encoded::explain)?;
+        record::write_json(id.as_ref(), &attributes, out)
+    })
 }

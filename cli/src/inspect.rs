@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use sesspack::{Codec, Part};
 
-use crate::record::{Packed, Plain};
+use crate::encoded::{self, Encoded};
+use crate::record::Plain;
 use crate::{input, text};
 
 /// A longer part shows only its start.
 const SHOWN_BYTES: usize = 8;
+const SHOWN_CHARACTERS: usize = 100;
 
 #[derive(Clone, Copy, Default)]
 struct Tally {
@@ -22,12 +24,14 @@ struct Tally {
 
 pub fn run(codec: &Codec, file: &Path, only_summary: bool, out: &mut impl Write) -> Result<()> {
     let mut forms: BTreeMap<&'static str, Tally> = BTreeMap::new();
+    let mut parts = Vec::new();
     input::for_each_line(file, |number, line| {
         let session = match line.trim_start().starts_with('{') {
-            true => Plain::from_json(codec, line)?.pack(codec)?,
-            false => Packed::from_hex(codec, line)?,
+            true => Plain::from_json(codec, line)?.pack(codec)?.into(),
+            false => Encoded::from_hex(codec, line)?,
         };
-        let parts = session.attributes.inspect().context("attributes")?;
+        parts.clear();
+        let outcome = codec.inspect(&session.map, &mut parts);
         for part in &parts {
             let tally = forms.entry(part.form).or_default();
             tally.parts += 1;
@@ -36,37 +40,53 @@ pub fn run(codec: &Codec, file: &Path, only_summary: bool, out: &mut impl Write)
         if !only_summary {
             write_session(number, &session, &parts, out)?;
         }
-        Ok(())
+        outcome.map_err(encoded::explain)
     })?;
     Ok(write_summary(forms, out)?)
 }
 
 fn write_session(
     line: usize,
-    session: &Packed,
+    session: &Encoded,
     parts: &[Part],
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let (id, map) = (session.id.as_bytes(), session.attributes.to_bytes());
-    writeln!(out, "line {line}: id {} bytes, attributes {} bytes", id.len(), map.len())?;
+    let Encoded { id, map } = session;
+    let id_size = id.as_ref().map(|id| format!("id {} bytes, ", id.as_bytes().len()));
+    writeln!(out, "line {line}: {}attributes {} bytes", id_size.unwrap_or_default(), map.len())?;
     writeln!(out, "offset  bytes  {:18}  form", "hex")?;
-    write_row("", id, &format!("id  {}", session.id), out)?;
+    if let Some(id) = id {
+        write!(out, "{:6}", "")?;
+        write_bytes(id.as_bytes(), out)?;
+        write_meaning("id", &id.to_string(), out)?;
+    }
     for part in parts {
-        let meaning = format!("{}{}  {}", "  ".repeat(part.depth), part.form, part.text);
-        write_row(&part.range.start.to_string(), &map[part.range.clone()], &meaning, out)?;
+        write!(out, "{:>6}", part.range.start)?;
+        write_bytes(&map[part.range.clone()], out)?;
+        (0..part.depth).try_for_each(|_| out.write_all(b"  "))?;
+        write_meaning(part.form, &part.text, out)?;
     }
     writeln!(out)
 }
 
-fn write_row(offset: &str, bytes: &[u8], meaning: &str, out: &mut impl Write) -> io::Result<()> {
-    let more = if bytes.len() > SHOWN_BYTES { ".." } else { "" };
-    let hex = hex::encode(&bytes[..bytes.len().min(SHOWN_BYTES)]) + more;
-    writeln!(
-        out,
-        "{offset:>6}  {:>5}  {hex:18}  {}",
-        bytes.len(),
-        text::printable(meaning.trim_end())
-    )
+fn write_bytes(bytes: &[u8], out: &mut impl Write) -> io::Result<()> {
+    let mut column = [b' '; 2 * SHOWN_BYTES + 4];
+    let shown = &bytes[..bytes.len().min(SHOWN_BYTES)];
+    let (hex, rest) = column.split_at_mut(2 * shown.len());
+    const_hex::encode_to_slice(shown, hex).map_err(io::Error::other)?;
+    if bytes.len() > shown.len() {
+        rest[..2].fill(b'.');
+    }
+    write!(out, "  {:>5}  ", bytes.len())?;
+    out.write_all(&column)
+}
+
+fn write_meaning(form: &str, text: &str, out: &mut impl Write) -> io::Result<()> {
+    let (shown, more) = match text.char_indices().nth(SHOWN_CHARACTERS) {
+        Some((end, _)) => (&text[..end], ".."),
+        None => (text, ""),
+    };
+    writeln!(out, "{form}  {}{more}", text::printable(shown))
 }
 
 fn write_summary(forms: BTreeMap<&str, Tally>, out: &mut impl Write) -> io::Result<()> {

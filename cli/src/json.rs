@@ -77,19 +77,25 @@ impl Builder<'_> {
 fn exact_number(text: &str) -> Option<Value> {
     if text == "-0" || text.contains(['.', 'e', 'E']) {
         let number: f64 = text.parse().ok()?;
-        let digits = significant_digits(text);
-        // Programs print a double with the fewest digits that name it, or with a fixed number.
-        let is_printed_double = digits == significant_digits(&format!("{number:e}"))
-            || digits
-                == significant_digits(&format!("{number:.*e}", digits.len().clamp(1, 800) - 1));
-        return (number.is_finite() && is_printed_double).then_some(Value::F64(number));
+        return is_printed_double(text, number).then_some(Value::F64(number));
     }
     text.parse().map(Value::Unsigned).or_else(|_| text.parse().map(Value::Negative)).ok()
 }
 
-fn significant_digits(number: &str) -> String {
+/// Programs print a double with the fewest digits that name it, or with a fixed number of them.
+fn is_printed_double(text: &str, number: f64) -> bool {
+    let count = significant_digits(text).count();
+    let prints_as = |printed: String| significant_digits(&printed).eq(significant_digits(text));
+    // A normal double keeps this many digits of any number, which saves printing most.
+    (number.is_normal() && count <= f64::DIGITS as usize)
+        || number.is_finite()
+            && (prints_as(format!("{number:e}"))
+                || prints_as(format!("{number:.*e}", count.clamp(1, 800) - 1)))
+}
+
+fn significant_digits(number: &str) -> impl Iterator<Item = u8> {
     let mantissa = number.split(['e', 'E']).next().unwrap_or(number);
-    mantissa.trim_matches(['-', '0', '.']).replace('.', "")
+    mantissa.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit)
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {

@@ -4,6 +4,7 @@ mod args;
 mod compare;
 mod convert;
 mod dictionary;
+mod encoded;
 mod input;
 mod inspect;
 mod json;

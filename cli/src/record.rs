@@ -1,9 +1,9 @@
-//! A session as a line of JSON, and as a line of hex.
+//! A session as a line of JSON.
 
 use std::io::Write;
 
-use anyhow::{Context, Result, anyhow, bail};
-use sesspack::{Attributes, Codec, ErrorKind, SessionId, Value};
+use anyhow::{Context, Result, bail, ensure};
+use sesspack::{Attributes, Codec, SessionId, Value};
 
 use crate::{input, json};
 
@@ -28,20 +28,20 @@ impl Plain {
         let Value::Map(fields) = json::parse(line, codec.limits().depth + OUTER_LEVELS)? else {
             bail!("not an object; {SHAPE}");
         };
-        let (mut id, mut attributes) = (None, None);
+        let (mut id, mut attributes, mut has_others) = (None, None, false);
         for (name, value) in named(fields) {
             match (name.as_str(), value) {
                 ("id", Value::String(text)) => id = Some(text),
                 ("id", _) => bail!(r#""id" is not a string"#),
                 ("attributes", Value::Map(entries)) => attributes = Some(named(entries).collect()),
                 ("attributes", _) => bail!(r#""attributes" is not an object"#),
-                _ => bail!("there is a field that would be lost; {SHAPE}"),
+                _ => has_others = true,
             }
         }
-        Ok(Self {
-            id: id.with_context(|| format!(r#"no "id"; {SHAPE}"#))?,
-            attributes: attributes.with_context(|| format!(r#"no "attributes"; {SHAPE}"#))?,
-        })
+        let id = id.with_context(|| format!(r#"no "id"; {SHAPE}"#))?;
+        let attributes = attributes.with_context(|| format!(r#"no "attributes"; {SHAPE}"#))?;
+        ensure!(!has_others, "there is a field that would be lost; {SHAPE}");
+        Ok(Self { id, attributes })
     }
 
     pub fn pack(&self, codec: &Codec) -> Result<Packed> {
@@ -54,41 +54,34 @@ impl Plain {
     }
 }
 
-impl Packed {
-    pub fn from_hex(codec: &Codec, line: &str) -> Result<Self> {
-        let mut columns = line.split_ascii_whitespace().map(hex::decode);
-        let (Some(Ok(id)), Some(Ok(map)), None) = (columns.next(), columns.next(), columns.next())
-        else {
-            bail!("not a line `<id hex><TAB><attributes hex>`, as `sesspack encode` prints");
-        };
-        let id = codec.id_from_bytes(&id).context("id")?;
-        let attributes = codec.attributes_from_bytes(map).map_err(|error| match error.kind() {
-            ErrorKind::MissingDictionary(_) => anyhow!("{error}; pass it with --dictionary"),
-            _ => anyhow!("attributes: {error}"),
-        })?;
-        Ok(Self { id, attributes })
+/// Writes a session's JSON line, or nothing if it has none.
+pub fn write_json(
+    id: Option<&SessionId>,
+    attributes: &Attributes,
+    out: &mut impl Write,
+) -> Result<()> {
+    let mut line = Vec::with_capacity(4 * attributes.encoded_len());
+    line.push(b'{');
+    if let Some(id) = id {
+        // No character of an id needs escaping.
+        write!(line, r#""id":"{id}","#)?;
     }
-
-    pub fn to_hex(&self) -> String {
-        format!("{}\t{}", hex::encode(self.id.as_bytes()), hex::encode(self.attributes.to_bytes()))
+    line.extend(br#""attributes":{"#);
+    for (index, entry) in attributes.iter().enumerate() {
+        let value: Value = entry.value().with_context(|| attribute(index))?;
+        line.extend((index > 0).then_some(b','));
+        serde_json::to_writer(&mut line, &entry.name())?;
+        line.push(b':');
+        ensure!(
+            !json::has_non_finite(&value) && serde_json::to_writer(&mut line, &value).is_ok(),
+            "{} has no JSON form; `sesspack inspect` shows it",
+            attribute(index)
+        );
+        // Each attribute may expand to its own limit, so their sum needs one too.
+        input::check_line_length(line.len()).context("as JSON")?;
     }
-
-    /// Writes the session's JSON line, or nothing if it has none.
-    pub fn write_json(&self, out: &mut impl Write) -> Result<()> {
-        let mut line = format!(r#"{{"id":{},"attributes":{{"#, serde_json::to_string(&self.id)?);
-        for (index, entry) in self.attributes.iter().enumerate() {
-            let value: Value = entry.value().with_context(|| attribute(index))?;
-            let text = serde_json::to_string(&value).ok().filter(|_| !json::has_non_finite(&value));
-            let text = text.with_context(|| {
-                format!("{} has no JSON form; `sesspack inspect` shows it", attribute(index))
-            })?;
-            let comma = if index == 0 { "" } else { "," };
-            line.extend([comma, &serde_json::to_string(&entry.name())?, ":", &text]);
-            // Each attribute may expand to its own limit, so their sum needs one too.
-            input::check_line_length(line.len()).context("as JSON")?;
-        }
-        Ok(writeln!(out, "{line}}}}}")?)
-    }
+    line.extend(b"}}\n");
+    Ok(out.write_all(&line)?)
 }
 
 /// Errors count attributes, because a name may be secret.

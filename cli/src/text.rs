@@ -1,9 +1,13 @@
 //! Text for a terminal.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 /// Escapes control characters, so that stored text cannot steer the terminal or break a row.
-pub fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
         match character.is_control() {
@@ -11,7 +15,7 @@ pub fn printable(text: &str) -> String {
             false => printable.push(character),
         }
     }
-    printable
+    printable.into()
 }
 
 /// Writes rows in columns, the first flush left and the others flush right.

@@ -72,10 +72,13 @@ fn report(training: &Training, out: &mut impl Write) -> Result<()> {
     }
     let built_in = training.held_out_built_in_bytes as f64 / held_out as f64;
     let trained = training.held_out_trained_bytes as f64 / held_out as f64;
+    let gain = match trained < built_in {
+        true => format!("{:.2}x smaller", built_in / trained),
+        false => "no gain".to_owned(),
+    };
     Ok(writeln!(
         out,
         "Of {samples} samples, {held_out} were held out: {built_in:.1} bytes each with the built-in \
-         dictionary, {trained:.1} with this one ({:.2}x smaller).",
-        built_in / trained
+         dictionary, {trained:.1} with this one ({gain})."
     )?)
 }

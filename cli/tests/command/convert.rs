@@ -17,7 +17,7 @@ fn encoded(value: &impl Serialize) -> String {
     let mut attributes = Attributes::new();
     attributes.insert("zqz", value).unwrap();
     let id: SessionId = "abc".parse().unwrap();
-    format!("{}\t{}\n", hex::encode(id.as_bytes()), hex::encode(attributes.to_bytes()))
+    format!("{}\t{}\n", const_hex::encode(id.as_bytes()), const_hex::encode(attributes.to_bytes()))
 }
 
 #[test]
@@ -65,6 +65,7 @@ fn a_bad_record_is_located_and_not_quoted() {
         (r#"["s3cret"]"#, "not an object"),
         (r#"{"id":"s3cret"}"#, r#"no "attributes""#),
         (r#"{"attributes":{"a":"s3cret"}}"#, r#"no "id""#),
+        (r#"{"s3cret":1}"#, r#"no "id""#),
         (r#"{"id":["s3cret"],"attributes":{}}"#, r#""id" is not a string"#),
         (r#"{"id":"s3cret;","attributes":{}}"#, "invalid id"),
         (r#"{"id":"a","attributes":"s3cret"}"#, r#""attributes" is not an object"#),
@@ -90,10 +91,19 @@ fn the_deepest_value_that_the_library_takes_round_trips() {
 }
 
 #[test]
+fn a_line_of_attributes_alone_decodes_without_an_id() {
+    let hex = encoded(&5);
+    let (_, bare) = hex.split_once('\t').unwrap();
+    let decoded = succeeds(&["decode"], format!("{bare}\t{bare}{hex}"));
+    assert_eq!(decoded, "{\"attributes\":{\"zqz\":5}}\n".repeat(2) + &line("5"));
+    assert!(succeeds(&["inspect"], bare).starts_with("line 1: attributes 5 bytes\n"));
+}
+
+#[test]
 fn a_bad_hex_line_is_refused() {
     let sound = encoded(&"some text");
     let sound = sound.trim_end();
-    for bad in ["s3cret\t40", "40", &sound[..sound.len() - 1], &format!("{sound}\t40")] {
+    for bad in ["s3cret\t40", "4", &sound[..sound.len() - 1], &format!("{sound}\t40")] {
         assert!(fails(&["decode"], bad).starts_with("sesspack: <stdin>:1: not a line"), "{bad}");
     }
     assert!(fails(&["decode"], &sound[..sound.len() - 2]).contains("cut short"));

@@ -1,6 +1,6 @@
 //! `compare`, `inspect` and the help.
 
-use crate::run::{corpus, fails, line, succeeds};
+use crate::run::{corpus, fails, line, output, succeeds};
 
 /// The numbers in each row that starts with `label`.
 fn rows(report: &str, label: &str) -> Vec<Vec<f64>> {
@@ -41,6 +41,32 @@ fn inspect_takes_both_kinds_of_line_and_accounts_for_every_byte() {
     let full = succeeds(&["inspect"], hex);
     assert!(full.ends_with(&summary) && full.contains("csrf_token"));
     assert!(!summary.contains("csrf_token"));
+}
+
+#[test]
+fn inspect_prints_the_rows_before_a_fault() {
+    let hex = succeeds(&["encode"], line("[300,1400,null]"));
+    let start = hex.trim_end().strip_suffix("5c").unwrap();
+    let (_, entry) = hex.trim_end().split_once("\t41").unwrap();
+    for (damaged, reason) in [
+        (start.to_owned(), "cut short"),
+        (format!("{start}fe"), "tag 0xfe"),
+        (format!("{start}5c00"), "bytes follow"),
+        (format!("42{entry}{entry}"), "name"),
+    ] {
+        let run = output(&["inspect"], &damaged);
+        let [rows, message] = [run.stdout, run.stderr].map(|text| String::from_utf8(text).unwrap());
+        assert!(rows.contains("\"zqz\"") && rows.contains("  1400\n"), "{rows}");
+        assert!(message.contains(reason) && !message.contains("zqz"), "{message}");
+        assert_eq!(run.status.code(), Some(1));
+    }
+}
+
+#[test]
+fn inspect_cuts_long_rows() {
+    let report = succeeds(&["inspect"], line(&format!("\"{}\"", "é".repeat(5000))));
+    assert!(report.contains("éé..\n"));
+    assert!(report.lines().all(|row| row.chars().count() < 160), "{report}");
 }
 
 #[test]

@@ -31,6 +31,7 @@ fn a_trained_dictionary_is_listed_and_shrinks_sessions() {
     assert!(hex.len() < succeeds(&["encode"], &sessions).len());
     assert_eq!(parsed(&succeeds(&["decode", "--dictionary", &path], &hex)), parsed(&sessions));
     assert!(succeeds(&["compare", "--dictionary", &path], &sessions).contains("verified: 200"));
+    assert!(succeeds(&["inspect", "--dictionary", &path], &hex).contains("all attributes"));
 }
 
 #[test]
