@@ -165,6 +165,12 @@ fn serde_writes_text_for_people_and_bytes_for_machines() {
 }
 
 #[test]
+fn an_empty_id_is_refused_as_such() {
+    let error = "".parse::<SessionId>().unwrap_err();
+    assert_eq!(error.to_string(), "invalid id: it is empty at character 0");
+}
+
+#[test]
 fn serde_says_what_it_expected() {
     let error = serde_json::from_str::<SessionId>("7").unwrap_err();
     assert!(error.to_string().contains("expected a session id"), "{error}");

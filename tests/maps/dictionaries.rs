@@ -1,9 +1,11 @@
 //! Reading with several dictionaries, and changing from one to the next.
 
 use bytes::Bytes;
+use serde_json::json;
 use sesspack::{Attributes, Category, Codec, Dictionary, DictionaryId, ErrorKind};
+use sha2::{Digest, Sha256};
 
-use crate::support::{loaded, trained};
+use crate::support::{hex, loaded, trained};
 
 const NAME: &str = "preferred_warehouse";
 const PLACES: [&str; 2] = ["Rotterdam Maasvlakte terminal", "Gdansk Baltic Hub quay"];
@@ -139,4 +141,17 @@ fn a_codec_can_go_back_to_the_built_in_dictionary() {
     let back = trained.clone().with_dictionary(Dictionary::built_in().clone());
     let recoded = back.attributes_from_bytes(create(&trained)).unwrap().recode().unwrap();
     assert_eq!(recoded.to_bytes(), create(&Codec::new()));
+}
+
+#[test]
+fn a_shape_may_fix_a_list_or_a_map_only_if_it_is_empty() {
+    let opens = |constant| {
+        let body =
+            (json!([]), [[("id", constant)]], hex(&("77".repeat(48) + &"88".repeat(32)).repeat(9)));
+        let body = sesspack::to_vec(&body).unwrap();
+        Dictionary::from_bytes(&[b"sesspack\x01", &Sha256::digest(&body)[..16], &body].concat())
+            .is_ok()
+    };
+    let constants = [json!([]), json!({}), json!([null]), json!({"id": null})];
+    assert_eq!(constants.map(opens), [true, true, false, false]);
 }

@@ -113,6 +113,12 @@ fn a_repeated_name_is_refused_at_any_distance() {
 }
 
 #[test]
+fn a_repeated_name_is_pointed_at() {
+    let error = Attributes::from_bytes(hex("42 00 05 00 05")).unwrap_err();
+    assert_eq!(error.position(), Some(3));
+}
+
+#[test]
 fn each_value_length_has_its_frame() {
     let vectors: [(&[u8], &str); 7] = [
         (&[0x7f], ""),

@@ -313,7 +313,8 @@ fn raw_json_keeps_its_text_and_reads_as_any_type() {
         serde_json::to_string(&rich).unwrap()
     );
     for unfit in [Value::F64(f64::NAN), Value::F32(f32::INFINITY)] {
-        assert_eq!(convert::<Box<RawValue>>(&unfit).unwrap_err().category(), Category::Type);
+        let message = convert::<Box<RawValue>>(&unfit).unwrap_err().to_string();
+        assert_eq!(message, "expected a value that JSON can hold, found a float at byte 0");
     }
     let long = "0.9007199254740993";
     let raw = RawValue::from_string(long.to_owned()).unwrap();

@@ -138,6 +138,16 @@ fn names_get_the_one_byte_codes_ahead_of_busier_strings() {
 }
 
 #[test]
+fn a_value_gets_a_one_byte_code_ahead_of_as_busy_names() {
+    let samples = samples(3, |_| {
+        let names = (0..120).map(|number| (format!("zqa{number}"), json!(0)));
+        names.chain([("id".to_owned(), json!("zqz"))]).collect()
+    });
+    let codec = Codec::new().with_dictionary(train(&samples, 16 * KIB).dictionary);
+    assert_eq!(attributes(&codec, &samples[0]).get_bytes("id").unwrap().len(), 1);
+}
+
+#[test]
 fn an_object_of_up_to_64_keys_gets_a_shape() {
     for (keys, shapes) in [(64, 1), (65, 0)] {
         let object: Session = (0..keys).map(|key| (format!("k{key}"), json!(0.5))).collect();
@@ -192,8 +202,12 @@ fn a_sentence_that_samples_share_becomes_one_phrase() {
 
 #[test]
 fn a_common_value_gets_a_shape_and_the_others_still_have_one() {
-    let zone = |number: usize| if number < 20 { "west".to_owned() } else { format!("z{number}") };
-    let samples = samples(24, |at| json!({ "o": { "zone": zone(at), "serial": at, "on": true } }));
+    let zone = |number: usize| match number {
+        ..40 => "west".to_owned(),
+        40..44 => "rare".to_owned(),
+        _ => format!("z{number}"),
+    };
+    let samples = samples(50, |at| json!({ "o": { "zone": zone(at), "serial": at, "on": true } }));
     let shapes: Vec<String> = train(&samples, 4 * KIB).dictionary.shapes().collect();
     assert_eq!(
         shapes,
