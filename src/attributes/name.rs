@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use bytes::BufMut;
 
 use crate::dictionary::Dictionary;
+use crate::dictionary::packed_words::MAX_PACKED;
 use crate::error::{ErrorKind, Result};
-use crate::pack::{Alphabet, BASE64_URL};
+use crate::pack::{Alphabet, BASE64_URL, IDENTIFIER};
 use crate::varint;
 use crate::wire::Cursor;
 
@@ -14,20 +15,17 @@ use crate::wire::Cursor;
 const LONG_WORD: u8 = 0x60;
 const FIVE_BIT: u8 = 0x80;
 const SIX_BIT: u8 = 0xa0;
-const SHORT_RAW: u8 = 0xe0;
+const SHORT_RAW: u8 = SIX_BIT + MAX_PACKED as u8;
 const LONG_RAW: u8 = 0xff;
 
 const MAX_FIVE_BIT: usize = (SIX_BIT - FIVE_BIT) as usize;
-const MAX_SIX_BIT: usize = (SHORT_RAW - SIX_BIT) as usize;
 const LONG_RAW_FROM: usize = (LONG_RAW - SHORT_RAW) as usize;
 
 pub(super) const REPEATED: ErrorKind = ErrorKind::Malformed("a name is repeated");
 
-static IDENTIFIER: Alphabet = Alphabet::new(b"abcdefghijklmnopqrstuvwxyz_-.:/ ");
-
 /// Room for a packed name or for its text.
-pub(super) type Scratch = [u8; MAX_SIX_BIT];
-pub(super) const SCRATCH: Scratch = [0; MAX_SIX_BIT];
+pub(super) type Scratch = [u8; MAX_PACKED];
+pub(super) const SCRATCH: Scratch = [0; MAX_PACKED];
 
 /// An encoded name. A long raw name's varint is left out, because `body` implies it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -53,7 +51,7 @@ impl<'a> Name<'a> {
     }
 
     fn spelled(text: &'a [u8], scratch: &'a mut Scratch) -> Self {
-        let forms = [(FIVE_BIT, MAX_FIVE_BIT, &IDENTIFIER), (SIX_BIT, MAX_SIX_BIT, &BASE64_URL)];
+        let forms = [(FIVE_BIT, MAX_FIVE_BIT, &IDENTIFIER), (SIX_BIT, MAX_PACKED, &BASE64_URL)];
         for (first_lead, longest, alphabet) in forms {
             if (1..=longest).contains(&text.len())
                 && let Ok(len) = alphabet.pack(text, scratch)
@@ -87,12 +85,13 @@ impl<'a> Name<'a> {
         let mut scratch = SCRATCH;
         let text = self.raw().or_else(|| self.unpacked(&mut scratch));
         let text = text.ok_or("a name is no word of the dictionary and no valid text")?;
-        let has_earlier_form = dictionary.find_word(text).is_some()
+        let may_be_word = self.lead >= SHORT_RAW || dictionary.packed_words().may_hold(self.body);
+        let has_earlier_form = may_be_word && dictionary.find_word(text).is_some()
             || match self.lead {
                 ..SIX_BIT => false,
                 SIX_BIT..SHORT_RAW => fits(text, &IDENTIFIER, MAX_FIVE_BIT),
                 SHORT_RAW.. => {
-                    fits(text, &IDENTIFIER, MAX_FIVE_BIT) || fits(text, &BASE64_URL, MAX_SIX_BIT)
+                    fits(text, &IDENTIFIER, MAX_FIVE_BIT) || fits(text, &BASE64_URL, MAX_PACKED)
                 }
             };
         if has_earlier_form { Err("a name is in the wrong form") } else { Ok(()) }
@@ -174,5 +173,5 @@ impl<'a> Name<'a> {
 
 #[inline]
 fn fits(text: &str, alphabet: &Alphabet, longest: usize) -> bool {
-    (1..=longest).contains(&text.len()) && alphabet.leading_members(text.as_bytes()) == text.len()
+    (1..=longest).contains(&text.len()) && text.bytes().all(|byte| alphabet.code(byte).is_some())
 }

@@ -3,16 +3,18 @@
 pub(crate) mod built_in;
 pub(crate) mod code;
 pub(crate) mod content;
+pub(crate) mod packed_words;
 pub(crate) mod phrases;
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use self::code::Code;
 use self::content::{Constant, Content, Field};
+use self::packed_words::PackedWords;
 use self::phrases::{PhraseIndex, Phrases};
 use crate::error::{ErrorKind, Result};
 use crate::quoted::quoted;
@@ -100,6 +102,7 @@ struct Tables {
     words: Vec<Span>,
     own_words: usize,
     word_index: HashTable<Word>,
+    packed_words: OnceLock<PackedWords>,
     phrases: PhraseIndex,
     fields: Vec<Field<Span>>,
     /// Ranges of `fields`.
@@ -201,6 +204,7 @@ impl Dictionary {
             words,
             own_words,
             word_index,
+            packed_words: OnceLock::new(),
             phrases,
             fields,
             shapes,
@@ -243,6 +247,12 @@ impl Dictionary {
     pub(crate) fn find_hashed_word(&self, word: &[u8], hash: u64) -> Option<usize> {
         let same = |known: &Word| same_bytes(known.bytes_of(self.text()), word);
         self.0.word_index.find(hash, same).map(|known| known.index.into())
+    }
+
+    #[inline]
+    pub(crate) fn packed_words(&self) -> &PackedWords {
+        let words = self.0.words.iter().map(|word| word.of(self.text()));
+        self.0.packed_words.get_or_init(|| PackedWords::new(words))
     }
 
     #[inline]

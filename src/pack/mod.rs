@@ -26,6 +26,7 @@ use runs::Runs;
 pub(crate) static HEX_LOWER: Alphabet = Alphabet::new(b"0123456789abcdef");
 pub(crate) static HEX_UPPER: Alphabet = Alphabet::new(b"0123456789ABCDEF");
 pub(crate) static BASE32_UPPER: Alphabet = Alphabet::new(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567");
+pub(crate) static IDENTIFIER: Alphabet = Alphabet::new(b"abcdefghijklmnopqrstuvwxyz_-.:/ ");
 pub(crate) static BASE64_URL: Alphabet =
     Alphabet::new(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
 pub(crate) static BASE64: Alphabet =

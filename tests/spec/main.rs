@@ -9,6 +9,7 @@ mod dictionaries;
 mod generate;
 mod golden;
 mod ids;
+mod names;
 mod page;
 mod plain;
 mod real;
