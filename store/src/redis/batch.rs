@@ -13,11 +13,12 @@ use tokio::time::Instant;
 use super::node::Lane;
 use super::request::{Effect, Request, Verb};
 use super::routes::Routes;
+use super::runtime::after_ready_tasks;
 use super::scripts::Script;
 use crate::flow::lock;
 
-/// Bounds the time for which one script holds up the server.
-const MOST_KEYS: usize = 32;
+/// With longer batches, this process and the server would take turns and not work side by side.
+const MOST_KEYS: usize = 16;
 
 pub(super) struct Batches {
     routes: Arc<Routes>,
@@ -78,8 +79,7 @@ async fn send(
     lane: Lane,
     deadline: Instant,
 ) {
-    // Lets the other tasks that are ready add their loads.
-    tokio::task::yield_now().await;
+    after_ready_tasks().await;
     let Batch { keys, waiters } = std::mem::take(&mut *lock(&batch));
     let (verb, effect) = (Verb::Script(&script), Effect::Read);
     let request = Request { verb, keys: &keys, arguments: &[], effect, lane, deadline };

@@ -14,6 +14,7 @@ use tokio::net::TcpStream;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
+use super::runtime::after_ready_tasks;
 use super::url::{Address, Url};
 use crate::error::{Cause, Result};
 use crate::flow::lock;
@@ -141,7 +142,7 @@ async fn in_batches(driver: impl Future<Output = ()>) {
         if turn.await.is_break() {
             return;
         }
-        tokio::task::yield_now().await;
+        after_ready_tasks().await;
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use redis::{RedisConnectionInfo, Value};
-use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::time::{Instant, timeout};
 
 use super::connection::{Connection, Dialer};
+use super::runtime::is_single_threaded;
 use super::url::Address;
 use crate::error::Cause;
 use crate::flow::lock;
@@ -50,10 +50,7 @@ impl Lane {
     pub(super) fn nearest() -> Self {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
         thread_local!(static OWN: usize = THREADS.fetch_add(1, Ordering::Relaxed) % THREAD_LANES);
-        match Handle::current().runtime_flavor() {
-            RuntimeFlavor::CurrentThread => Self::Thread(OWN.with(|own| *own)),
-            _ => Self::Main,
-        }
+        if is_single_threaded() { Self::Thread(OWN.with(|own| *own)) } else { Self::Main }
     }
 }
 

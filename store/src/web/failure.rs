@@ -3,6 +3,8 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use sesspack::SessionId;
+
 use crate::Error;
 
 /// A fault that fails the request. Cheap to clone, so that it can be reported more than once.
@@ -15,6 +17,11 @@ pub(super) enum Failure {
 }
 
 impl Failure {
+    /// Another store's message may quote its key, which holds the id.
+    pub(super) fn previous(error: impl ToString, id: &SessionId) -> Self {
+        Self::Previous(error.to_string().replace(&id.to_string(), "<id>"))
+    }
+
     /// Logs the failure, and gives the status to answer with, in either framework's type.
     pub(super) fn report<Status: TryFrom<u16, Error: Debug>>(&self) -> Status {
         let status = match self {
@@ -41,5 +48,17 @@ impl From<Error> for Failure {
 impl From<sesspack::Error> for Failure {
     fn from(error: sesspack::Error) -> Self {
         Error::Codec(error).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_previous_stores_message_does_not_show_the_id() {
+        let id = SessionId::generate().unwrap();
+        let failure = Failure::previous(format!("no access to the key s:{id}"), &id);
+        assert!(failure.to_string().ends_with("no access to the key s:<id>"));
     }
 }

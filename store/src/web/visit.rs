@@ -42,7 +42,7 @@ pub(super) struct Visit<P> {
     /// This request made the id, so the browser can learn it from no other.
     made_id: bool,
     /// The session as it was when the response left, if the store was asked again.
-    rechecked: Option<Session>,
+    rechecked: Option<Box<Session>>,
     logged_out: bool,
     /// Another request ended the session, so nothing of it may be stored again.
     gone: bool,
@@ -198,7 +198,7 @@ impl<P: Previous> Visit<P> {
         match Box::pin(self.source.store().load(id)).await {
             Ok(None) => CookieAction::Keep,
             Ok(session) => {
-                self.rechecked = session;
+                self.rechecked = session.map(Box::new);
                 CookieAction::Send
             }
             Err(_) => self.cookie_action_after_failure(),
@@ -211,7 +211,7 @@ impl<P: Previous> Visit<P> {
     }
 
     #[cfg(feature = "tower-sessions")]
-    pub(super) fn take_rechecked(&mut self) -> Option<Session> {
+    pub(super) fn take_rechecked(&mut self) -> Option<Box<Session>> {
         self.rechecked.take()
     }
 }

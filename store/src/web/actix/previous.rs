@@ -46,7 +46,7 @@ impl Previous for PreviousStore {
                 tracing::warn!("a session in the previous store is corrupt");
                 return Ok(false);
             }
-            Err(LoadError::Other(error)) => return Err(failed(error)),
+            Err(LoadError::Other(error)) => return Err(Failure::previous(error, id)),
         };
         entries::write_changes(&state, session.attributes_mut())?;
         self.ttl.lifespan().apply_to(session)?;
@@ -54,14 +54,10 @@ impl Previous for PreviousStore {
     }
 
     async fn delete(&self, id: &SessionId) -> Result<(), Failure> {
-        self.store.remove(&key(id)?).await.map_err(failed)
+        self.store.remove(&key(id)?).await.map_err(|error| Failure::previous(error, id))
     }
 }
 
 fn key(id: &SessionId) -> Result<SessionKey, Failure> {
-    id.to_string().try_into().map_err(failed)
-}
-
-fn failed(error: impl ToString) -> Failure {
-    Failure::Previous(error.to_string())
+    id.to_string().try_into().map_err(|error| Failure::previous(error, id))
 }

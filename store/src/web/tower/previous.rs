@@ -31,7 +31,7 @@ impl Previous for PreviousStore {
                 tracing::warn!("a session in the previous store is corrupt");
                 return Ok(false);
             }
-            Err(error) => return Err(Failure::Previous(error.to_string())),
+            Err(error) => return Err(Failure::previous(error, id)),
         };
         entries::write_changes(&record.data, session.attributes_mut())?;
         // A record keeps no expiry mode. A date beyond the default's reach was the session's own.
@@ -44,10 +44,7 @@ impl Previous for PreviousStore {
     }
 
     async fn delete(&self, id: &SessionId) -> Result<(), Failure> {
-        self.store
-            .delete(&tower_id(id)?)
-            .await
-            .map_err(|error| Failure::Previous(error.to_string()))
+        self.store.delete(&tower_id(id)?).await.map_err(|error| Failure::previous(error, id))
     }
 }
 

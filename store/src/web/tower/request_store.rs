@@ -97,7 +97,8 @@ impl OpenSession {
         Self { session, store }
     }
 
-    /// Saves what the handler changed if `save`, and decides on the cookie.
+    /// Saves what the handler changed if `save`, and decides on the cookie. The writes are boxed, so
+    /// that they do not widen the future of every read.
     pub(super) async fn close(&self, save: bool) -> Result<CookieAction, Failure> {
         if self.session.is_modified() {
             if self.session.is_empty().await {
@@ -108,7 +109,7 @@ impl OpenSession {
                 }
             } else if save {
                 // The state keeps the cause of an error.
-                let _ = self.session.save().await;
+                let _ = Box::pin(self.session.save()).await;
             }
         }
         let mut state = self.store.state.lock().await;
@@ -173,7 +174,7 @@ impl State {
     async fn load(&mut self, id: Id) -> Result<Option<Record>, Failure> {
         match self.early_load.take() {
             Some(result) => result?,
-            None => self.visit.load(&id.to_string().parse()?).await?,
+            None => Box::pin(self.visit.load(&id.to_string().parse()?)).await?,
         }
         let data = self.visit.entries().await?;
         if std::mem::take(&mut self.write_failed) {
