@@ -6,12 +6,13 @@ use bytes::{BufMut, Bytes};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::attributes::{Attributes, Context, Patch, split_value_prefix, value_prefix};
+use crate::attributes::{Attributes, Context, Patch, split_value_prefix, value_prefix, walk_map};
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::Result;
 use crate::id::SessionId;
 use crate::limits::{Limit, Limits};
 use crate::session::Session;
+use crate::value::Part;
 use crate::wire;
 
 /// Carries limits and trained dictionaries. It is cheap to clone, and every map, patch and session
@@ -154,6 +155,25 @@ impl Codec {
         let (dictionary, value) = split_value_prefix(bytes)?;
         let context = self.context.reading(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
         context.decode(value).map_err(|error| error.shifted(bytes.len() - value.len()))
+    }
+
+    /// Like [`Attributes::inspect`], for a stored map that may be damaged. It appends to `parts`,
+    /// where those before a fault remain.
+    ///
+    /// ```
+    /// let mut attributes = sesspack::Attributes::new();
+    /// attributes.insert("cart", &[300, 1400, 1500])?;
+    /// let stored = attributes.to_bytes();
+    ///
+    /// let mut parts = Vec::new();
+    /// assert!(sesspack::Codec::new().inspect(&stored[..stored.len() - 1], &mut parts).is_err());
+    /// assert_eq!(parts.last().unwrap().text, "1400");
+    /// # Ok::<(), sesspack::Error>(())
+    /// ```
+    pub fn inspect(&self, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
+        walk_map(&self.context, map, parts)?;
+        // Only loading finds a name that is repeated.
+        self.attributes_from_bytes(map.to_vec()).map(drop)
     }
 
     fn encode<T: Serialize + ?Sized, R>(

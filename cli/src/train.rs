@@ -64,12 +64,6 @@ fn train(files: &[PathBuf], max_bytes: Option<usize>) -> Result<Training> {
 
 fn report(training: &Training, out: &mut impl Write) -> Result<()> {
     let Training { samples, held_out, .. } = *training;
-    if held_out == 0 {
-        return Ok(writeln!(
-            out,
-            "{samples} samples are too few to hold any out and show a gain."
-        )?);
-    }
     let built_in = training.held_out_built_in_bytes as f64 / held_out as f64;
     let trained = training.held_out_trained_bytes as f64 / held_out as f64;
     let gain = match trained < built_in {

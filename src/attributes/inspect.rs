@@ -3,7 +3,6 @@
 use super::header::Header;
 use super::name::Name;
 use super::{Attributes, Context, frame};
-use crate::codec::Codec;
 use crate::error::{ErrorKind, Result};
 use crate::limits::Limit;
 use crate::quoted::quoted;
@@ -29,28 +28,7 @@ impl Attributes {
     }
 }
 
-impl Codec {
-    /// Like [`Attributes::inspect`], for a stored map that may be damaged. It appends to `parts`,
-    /// where those before a fault remain.
-    ///
-    /// ```
-    /// let mut attributes = sesspack::Attributes::new();
-    /// attributes.insert("cart", &[300, 1400, 1500])?;
-    /// let stored = attributes.to_bytes();
-    ///
-    /// let mut parts = Vec::new();
-    /// assert!(sesspack::Codec::new().inspect(&stored[..stored.len() - 1], &mut parts).is_err());
-    /// assert_eq!(parts.last().unwrap().text, "1400");
-    /// # Ok::<(), sesspack::Error>(())
-    /// ```
-    pub fn inspect(&self, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
-        walk_map(&self.attributes().context, map, parts)?;
-        // Only loading finds a name that is repeated.
-        self.attributes_from_bytes(map.to_vec()).map(drop)
-    }
-}
-
-fn walk_map(context: &Context, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
+pub(crate) fn walk_map(context: &Context, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
     context.limits().check(Limit::EncodedBytes, map.len())?;
     let mut input = Cursor::new(map);
     let header = Header::read(&mut input)?;
@@ -82,14 +60,11 @@ fn walk_entry(context: &Context, input: &mut Cursor<'_>, parts: &mut Vec<Part>) 
         let text = format!("length {more}{}", bytes.len());
         parts.push(Part { range: name_end..start, depth: 1, form: "frame", text });
     }
-    let (inner, reading) = match value::inspect(bytes, dictionary, limits) {
-        Ok(inner) => (inner, Ok(())),
-        Err(error) => (Part::before_fault(bytes, dictionary, limits), Err(error.shifted(start))),
-    };
-    parts.extend(inner.into_iter().map(|part| Part {
-        range: start + part.range.start..start + part.range.end,
-        depth: part.depth + 1,
-        ..part
-    }));
+    let first = parts.len();
+    let reading = value::inspect(bytes, dictionary, limits, parts).map_err(|it| it.shifted(start));
+    for part in &mut parts[first..] {
+        part.range = start + part.range.start..start + part.range.end;
+        part.depth += 1;
+    }
     framing.and(reading)
 }

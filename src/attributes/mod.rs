@@ -22,6 +22,7 @@ pub(crate) use self::context::Context;
 pub use self::entry::Entry;
 use self::header::Header;
 pub(crate) use self::header::{split_value_prefix, value_prefix};
+pub(crate) use self::inspect::walk_map;
 use self::name::{Name, REPEATED, SCRATCH};
 pub use self::patch::{Change, Patch, Requirement};
 use self::table::{Table, entry_len};

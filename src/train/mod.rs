@@ -48,7 +48,8 @@ pub struct Trainer {
 /// A trained dictionary, and what it gains.
 ///
 /// The gain is measured on samples that a first training did not see. The dictionary then comes
-/// from a second training, on those samples too.
+/// from a second training, on those samples too. What a sample holds beyond 64 KiB is not learned
+/// from, and counts as gaining nothing.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Training {

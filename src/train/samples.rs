@@ -22,6 +22,8 @@ const ENTRY_BYTES: usize = 12;
 pub(super) struct Sample {
     entries: Vec<(String, Vec<u8>)>,
     bytes: usize,
+    /// The size of the attributes that were too large to take.
+    left_out: usize,
 }
 
 impl Sample {
@@ -29,7 +31,10 @@ impl Sample {
         let mut sample = Self::default();
         for entry in attributes.iter() {
             let name = entry.name();
-            if sample.bytes + name.len() + entry.bytes().len() <= MAX_SAMPLE_BYTES {
+            let size = name.len() + entry.bytes().len();
+            if sample.bytes + size > MAX_SAMPLE_BYTES {
+                sample.left_out += size;
+            } else {
                 let value = to_vec(&entry.value::<Value>()?)?;
                 sample.bytes += ENTRY_BYTES + name.len() + value.len();
                 sample.entries.push((name.into_owned(), value));
@@ -59,7 +64,7 @@ impl Sample {
         for (name, bytes) in &self.entries {
             attributes.insert(name, &from_slice::<Value>(bytes)?)?;
         }
-        Ok(attributes.encoded_len())
+        Ok(attributes.encoded_len() + self.left_out)
     }
 }
 

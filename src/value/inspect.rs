@@ -5,12 +5,9 @@ use std::ops::Range;
 
 use super::item::{Item, List};
 use super::reader::Reader;
-use super::with_reader;
-use crate::dictionary::Dictionary;
 use crate::error::Result;
-use crate::limits::Limits;
 use crate::quoted::quoted;
-use crate::tags;
+use crate::tags::Form;
 
 /// One row of an inspection: some bytes, and what they stand for.
 #[derive(Clone, PartialEq, Eq)]
@@ -31,19 +28,6 @@ impl fmt::Debug for Part {
             .field("range", &self.range)
             .field("form", &self.form)
             .finish_non_exhaustive()
-    }
-}
-
-impl Part {
-    /// The rows that a damaged value has before its fault.
-    pub(crate) fn before_fault(
-        bytes: &[u8],
-        dictionary: &Dictionary,
-        limits: &Limits,
-    ) -> Vec<Self> {
-        let mut parts = Vec::new();
-        _ = with_reader(bytes, dictionary, limits, |reader| walk(reader, "", &mut parts));
-        parts
     }
 }
 
@@ -91,32 +75,31 @@ fn describe(item: Item<'_>, reader: &Reader<'_>) -> String {
 }
 
 fn form(tag: u8) -> &'static str {
-    use tags::*;
-    match tag {
-        SMALL..=SMALL_LAST | UNSIGNED..=NEGATIVE_LAST => "integer",
-        NEAR => "integer delta",
-        NULL..=SOME => "literal",
-        F32 | F64 => "float",
-        DECIMAL..=DECIMAL_LAST => "decimal",
-        BYTES..=BYTE_LIST => "bytes",
-        TEXT_LIST => "text as bytes",
-        LIST..=LIST_LAST => "list",
-        OBJECT..=OBJECT_LAST => "keys",
-        SAME_KEYS..=SAME_KEYS_LAST => "same keys",
-        SHAPE..=SHAPE_LAST => "shape",
-        MAP => "map",
-        WORD..=WORD_LAST | FAR_WORD..=FARTHEST_WORD => "word",
-        REPEAT => "repeat",
-        RAW..=RAW_LAST | LONG_RAW..=LONG_RAW_LAST => "raw text",
-        PHRASES..=PHRASES_LAST => "phrases",
-        PACKED..=TOKEN_LAST => "token",
-        DECIMAL_TEXT..=DECIMAL_TEXT_LAST => "decimal text",
-        UUID_LOWER | UUID_UPPER => "uuid",
-        IPV4 | IPV6 => "ip address",
-        TIME..=TIME_DELTA => "time",
-        JWT => "jwt",
-        BASE64..=BASE64_LAST => "base64",
-        JSON..=JSON_LAST => "json",
-        _ => "reserved",
+    match Form::of(tag) {
+        Form::Small | Form::Unsigned | Form::Negative => "integer",
+        Form::Near => "integer delta",
+        Form::Null | Form::Bool | Form::Some => "literal",
+        Form::F32 | Form::F64 => "float",
+        Form::Decimal => "decimal",
+        Form::Bytes | Form::ByteList => "bytes",
+        Form::TextList => "text as bytes",
+        Form::List => "list",
+        Form::Object => "keys",
+        Form::SameKeys => "same keys",
+        Form::Shape => "shape",
+        Form::Map => "map",
+        Form::Word | Form::FarWord | Form::FarthestWord => "word",
+        Form::Repeat => "repeat",
+        Form::Raw | Form::LongRaw => "raw text",
+        Form::Phrases => "phrases",
+        Form::Packed | Form::Token => "token",
+        Form::DecimalText => "decimal text",
+        Form::Uuid => "uuid",
+        Form::Ip => "ip address",
+        Form::Time | Form::TimeMillis | Form::TimeDelta => "time",
+        Form::Jwt => "jwt",
+        Form::Json => "json",
+        Form::Base64 => "base64",
+        Form::Reserved => "reserved",
     }
 }

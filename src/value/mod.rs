@@ -136,8 +136,12 @@ pub(crate) fn decode<T: DeserializeOwned>(
     with_reader(bytes, dictionary, limits, |reader| T::deserialize(reader))
 }
 
-pub(crate) fn inspect(bytes: &[u8], dictionary: &Dictionary, limits: &Limits) -> Result<Vec<Part>> {
-    let mut parts = Vec::new();
-    with_reader(bytes, dictionary, limits, |reader| inspect::walk(reader, "", &mut parts))?;
-    Ok(parts)
+/// Appends a value's rows to `parts`, up to its fault if it has one.
+pub(crate) fn inspect(
+    bytes: &[u8],
+    dictionary: &Dictionary,
+    limits: &Limits,
+    parts: &mut Vec<Part>,
+) -> Result<()> {
+    with_reader(bytes, dictionary, limits, |reader| inspect::walk(reader, "", parts))
 }

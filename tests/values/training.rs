@@ -233,3 +233,17 @@ fn a_file_opens_whole_and_any_damage_is_an_error() {
     let too_long = [file, vec![0; 1 << 20]].concat();
     assert_eq!(Dictionary::from_bytes(&too_long).unwrap_err().category(), Category::Limit);
 }
+
+#[test]
+fn the_report_counts_attributes_too_large_to_learn_from() {
+    let mut trainer = Trainer::new();
+    for visitor in 0..5_u8 {
+        let mut sample = sesspack::Attributes::new();
+        sample.insert("upload", &vec![visitor; 100_000]).unwrap();
+        trainer.add(&sample).unwrap();
+    }
+    let training = trainer.finish(|_, _| {}).unwrap();
+    for bytes in [training.held_out_built_in_bytes, training.held_out_trained_bytes] {
+        assert!((100_000..100_020).contains(&bytes), "{bytes}");
+    }
+}
