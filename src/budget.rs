@@ -20,6 +20,17 @@ impl Budget {
         Self { limits: *limits, bytes_left: limits.decoded_bytes, depth: 0 }
     }
 
+    /// For the values inside a string at `depth`. They get only half of the limit, because a
+    /// visitor may choose the string, and the type that reads it may add levels of its own.
+    pub(crate) fn inside_string(&self, depth: usize) -> Self {
+        Self { limits: Limits { depth: self.limits.depth / 2, ..self.limits }, depth, ..*self }
+    }
+
+    /// Takes over what was charged to a budget from [`Self::inside_string`].
+    pub(crate) fn take_charges(&mut self, inner: Self) {
+        self.bytes_left = inner.bytes_left;
+    }
+
     /// Fails if `bytes` could not be charged.
     #[inline]
     pub(crate) fn afford(&self, bytes: usize) -> Result<()> {

@@ -18,7 +18,7 @@ pub(crate) struct Decimal {
 }
 
 impl Decimal {
-    /// Up to 19 digits, with no leading zero, plus sign or exponent.
+    /// Digits that fit a `u64`, with no leading zero, plus sign or exponent.
     #[inline]
     pub(crate) fn parse(text: &[u8]) -> Option<Self> {
         let unsigned = text.strip_prefix(b"-").unwrap_or(text);

@@ -149,7 +149,7 @@ impl Time {
                 })
             }
         };
-        time.filter(|time| time.ticks < END_DAYS.saturating_mul(time.ticks_a_day()))
+        time.filter(|time| time.ticks / time.ticks_a_day() < END_DAYS)
             .ok_or_else(|| input.malformed("a time has no base or is out of range"))
     }
 

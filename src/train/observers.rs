@@ -39,7 +39,9 @@ pub(super) struct Survey {
 fn keyed<'a>(fields: impl Iterator<Item = Field<&'a str>>) -> Option<(Vec<Field<&'a str>>, u64)> {
     let fields: Vec<Field<&str>> = fields.take(MAX_FIELDS + 1).collect();
     let keys: Vec<&str> = fields.iter().map(|field| field.key).collect();
-    (fields.len() <= MAX_FIELDS).then(|| (fields, FixedState::default().hash_one(keys)))
+    let is_dated = keys.iter().any(|key| times_in(key).next().is_some());
+    (fields.len() <= MAX_FIELDS && !is_dated)
+        .then(|| (fields, FixedState::default().hash_one(keys)))
 }
 
 fn fingerprint(keys: u64, field: &Field<&str>) -> u64 {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
 
-/// Any value that the format can hold, including what JSON lacks.
+/// Any value that the format can hold, including what JSON lacks. Later forms will add no kind.
 ///
 /// Equality ignores the order of a map's entries and compares floats by their bits. `Debug` shows
 /// only the kind of value.
@@ -74,20 +74,26 @@ impl<'a> Canonical<'a> {
             Value::Some(value) => Self::Some(Box::new(Self::of(value))),
             Value::List(values) => Self::List(values.iter().map(Self::of).collect()),
             Value::Map(entries) => {
-                let mut entries: Vec<(Self, Self)> =
-                    entries.iter().map(|(key, value)| (Self::of(key), Self::of(value))).collect();
-                entries.sort_by(|a, b| a.0.cmp(&b.0));
-                Self::Map(entries)
+                Self::Map(by_key(entries).map(|(key, value)| (key, Self::of(value))).collect())
             }
         }
     }
 }
 
+fn by_key(entries: &[(Value, Value)]) -> impl Iterator<Item = (Canonical<'_>, &Value)> {
+    let mut sorted: Vec<(Canonical<'_>, &Value)> =
+        entries.iter().map(|(key, value)| (Canonical::of(key), value)).collect();
+    sorted.sort_by(|a, b| a.0.cmp(&b.0));
+    sorted.into_iter()
+}
+
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
+        // Elements and values are compared in place, and only up to the first difference.
         match (self, other) {
-            // A long list is compared in place, and only up to its first difference.
             (Self::List(ours), Self::List(theirs)) => ours == theirs,
+            (Self::Map(ours), Self::Map(theirs)) => by_key(ours).eq(by_key(theirs)),
+            (Self::List(_) | Self::Map(_), _) | (_, Self::List(_) | Self::Map(_)) => false,
             _ => Canonical::of(self) == Canonical::of(other),
         }
     }

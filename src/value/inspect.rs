@@ -11,6 +11,7 @@ use crate::tags::Form;
 
 /// One row of an inspection: some bytes, and what they stand for.
 #[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Part {
     /// The bytes. They are none for what the dictionary's shape supplies.
     pub range: Range<usize>,

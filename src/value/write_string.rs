@@ -1,4 +1,4 @@
-//! Picks the smallest form for a string.
+//! Picks a form for a string: the first special one that fits, or else the smallest spelling.
 
 use super::json;
 use super::tape::Recorder;
@@ -123,11 +123,11 @@ impl<O: Observer> Writer<'_, O> {
     ) -> bool {
         let (first, text_len, bytes_len) =
             (self.tape.nodes.len(), self.tape.text.len(), self.tape.bytes.len());
-        let mut recorder = Recorder { tape: self.tape, budget: *self.budget };
-        recorder.budget.depth = depth as usize;
+        let mut recorder =
+            Recorder { tape: self.tape, budget: self.budget.inside_string(depth as usize) };
         let recorded = recorder.budget.enter().and_then(|()| record(&mut recorder)).is_ok();
         if recorded {
-            *self.budget = recorder.budget;
+            self.budget.take_charges(recorder.budget);
             self.out.push(tag);
             self.values(first, self.tape.nodes.len());
         } else {

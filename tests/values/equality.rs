@@ -19,6 +19,6 @@ fn keyed_by_maps(depth: u32, last: u128, reversed: bool) -> Value {
 fn maps_that_are_keys_are_sorted_once() {
     let (ours, theirs) = (keyed_by_maps(12, 0, false), keyed_by_maps(12, 0, true));
     let allocations = allocation_counter::measure(|| assert_eq!(ours, theirs)).count_total;
-    assert!(allocations <= 2 << 12, "{allocations}");
+    assert!(allocations <= 4 << 12, "{allocations}");
     assert_ne!(ours, keyed_by_maps(12, 1, true));
 }

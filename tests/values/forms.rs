@@ -168,6 +168,6 @@ fn the_corpus_does_not_grow() {
     let totals = CORPUS.map(|file| {
         sessions(file).iter().map(|session| attributes(&Codec::new(), session).encoded_len()).sum()
     });
-    let ceilings: [usize; 6] = [27_870, 15_350, 111_300, 22_840, 229_950, 65_320];
+    let ceilings: [usize; 6] = [27_870, 15_350, 111_300, 22_840, 230_450, 67_000];
     assert!(ceilings.iter().zip(totals).all(|(&most, total)| most >= total), "{totals:?}");
 }

@@ -233,6 +233,39 @@ fn json_text_of_any_depth_is_stored_and_comes_back() {
     }
 }
 
+#[test]
+fn a_string_leaves_depth_for_the_type_that_reads_it() {
+    #[derive(Deserialize)]
+    struct Query(String);
+    for depth in 1..130 {
+        let text = "[".repeat(depth) + &"]".repeat(depth);
+        let read = crate::convert::<Option<Vec<Option<Query>>>>(&[&text]).unwrap();
+        assert_eq!(read.unwrap()[0].as_ref().unwrap().0, text);
+    }
+}
+
+#[test]
+fn a_raw_value_that_is_written_can_be_read() {
+    let long = format!("\"{}\"", "x".repeat(600));
+
+    let codec = limited(1000, 128);
+    for text in [r#"{"$serde_json::private::Number":"[7]"}"#, &long] {
+        let bytes = codec.to_vec(&RawValue::from_string(text.into()).unwrap()).unwrap();
+        assert_eq!(codec.from_slice::<Box<RawValue>>(&bytes).unwrap().get(), text);
+    }
+}
+
+#[test]
+fn text_inside_text_takes_memory_in_step_with_its_length() {
+    let chain = "eyJ9..".repeat(60) + &"x".repeat(100_000);
+    assert!(measured(|| crate::round_trip(&chain)).1 < 20 * chain.len());
+
+    let escapes = [&[0xcc], &to_vec(&"\u{1}".repeat(90_000)).unwrap()[..]].concat();
+    let (result, peak) = measured(|| read::<String>(&limited(100_000, 128), &escapes));
+    assert_eq!(limit_of(result), Some(Limit::DecodedBytes));
+    assert!(peak < 200_000, "{peak}");
+}
+
 /// Small inputs that stand for far more, by every form that expands.
 fn bombs() -> Vec<(&'static str, Vec<u8>)> {
     let long = raw_string(4000);

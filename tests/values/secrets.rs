@@ -259,6 +259,16 @@ proptest! {
     }
 }
 
+#[test]
+fn the_length_does_not_reward_each_character_of_a_password() {
+    let secrets = ["k7!Q#2$x^9&m*4(z", "w3@P(8*b!5#n$6^j"];
+    for right in 1..16 {
+        let guesses = secrets.map(|secret| format!("{:?<16}", &secret[..right]));
+        let place = |secret, guess| json!([secret, guess].map(|it| format!("password:{it}")));
+        assert_eq!(reward(place, secrets, guesses.each_ref().map(String::as_str)), 0, "{right}");
+    }
+}
+
 /// These are the known leaks. They also show that `reward` sees one.
 #[test]
 fn the_length_can_confirm_a_whole_word_a_whole_number_or_a_near_time() {

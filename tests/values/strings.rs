@@ -55,6 +55,7 @@ fn strings_that_nearly_fit_a_form_keep_their_text() {
         "eyJuZXh0IjoiL2E/Yj0x====",
         "fn5+Pz8_fn5+Pz8_",
         "2027-01-02T03:04:05+32:00",
+        "2554-07-21T23:34:33.709551615Z",
         "2027-13-01",
         "2027-01-00",
         "01.2.3.4",

@@ -247,3 +247,16 @@ fn the_report_counts_attributes_too_large_to_learn_from() {
         assert!((100_000..100_020).contains(&bytes), "{bytes}");
     }
 }
+
+#[test]
+fn an_object_with_a_date_for_a_key_gives_no_shape() {
+    let mut trainer = Trainer::new();
+    for visitor in 0..20 {
+        let mut sample = sesspack::Attributes::new();
+        sample.insert("daily", &json!({"2027-01-02": visitor, "zork": visitor})).unwrap();
+        sample.insert("usual", &json!({"quux": visitor, "zork": visitor})).unwrap();
+        trainer.add(&sample).unwrap();
+    }
+    let dictionary = trainer.finish(|_, _| {}).unwrap().dictionary;
+    assert!(dictionary.shapes().eq([r#"{"quux", "zork"}"#]));
+}

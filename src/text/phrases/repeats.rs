@@ -8,7 +8,7 @@ use super::class::{self, IN_WORD};
 use crate::scan::{common_prefix, hash, same_bytes};
 use crate::span::Span;
 
-/// Shorter words are cheaper to spell than to point at.
+/// Shorter words are cheaper to spell than to point at, and too easy to guess.
 const MIN_WORD: usize = 4;
 
 /// Where a string is: in the encoder's buffer, and in the history that the decoder will build.
@@ -71,12 +71,24 @@ impl SeenWords {
         let (source, target) = (rest(earlier), rest(seen));
         let distance = (seen.history_start - earlier.history_start) as usize;
         let source_end = source.len().min(distance);
-        let mut end = len + common_prefix(&source[len..source_end], &target[len..]);
-        let in_word = |byte: u8| class::is(byte, IN_WORD);
-        let continues = |text: &[u8], end: usize| text.get(end).is_some_and(|&byte| in_word(byte));
-        while in_word(target[end - 1]) && (continues(source, end) || continues(target, end)) {
-            end -= 1;
-        }
-        Repeat { distance, len: end }
+        let shared = len + common_prefix(&source[len..source_end], &target[len..]);
+        Repeat { distance, len: whole_words(source, target, shared) }
     }
+}
+
+/// How much of the `shared` start of two texts to repeat. It ends with both texts, or after a word
+/// of `MIN_WORD` bytes. Were delimiters and shorter words to extend it, a secret with punctuation
+/// could be guessed a character at a time.
+#[inline]
+fn whole_words(source: &[u8], target: &[u8], shared: usize) -> usize {
+    if shared == source.len() && shared == target.len() {
+        return shared;
+    }
+    let in_word = |byte: &u8| class::is(*byte, IN_WORD);
+    let ends_word = |end: usize| {
+        target[end - MIN_WORD..end].iter().all(in_word)
+            && !target.get(end).is_some_and(in_word)
+            && !source.get(end).is_some_and(in_word)
+    };
+    (MIN_WORD..=shared).rfind(|&end| ends_word(end)).unwrap_or(0)
 }

@@ -1,6 +1,7 @@
 //! Prints a stored value as JSON text.
 
 use super::{LETTERS, Style};
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::text::decimal::print_digits;
 use crate::value::item::Item;
@@ -21,7 +22,7 @@ pub(in crate::value) fn print<'a>(
         Item::Unsigned(value) => print_digits(value, 1, out),
         Item::Negative(value) => out.push_str(itoa::Buffer::new().format(!i128::from(value))),
         Item::Decimal(decimal) if decimal.scale > 0 => decimal.print(out),
-        Item::String(text) => print_string(reader.text(text), style, out),
+        Item::String(text) => print_string(reader.text(text), style, &reader.budget, out)?,
         Item::List(mut list) => {
             reader.budget.enter()?;
             out.push('[');
@@ -63,14 +64,21 @@ fn punctuate(mark: char, style: &Style, out: &mut String) {
     }
 }
 
-pub(in crate::value) fn print_string(mut text: &str, style: &Style, out: &mut String) {
+pub(in crate::value) fn print_string(
+    mut text: &str,
+    style: &Style,
+    budget: &Budget,
+    out: &mut String,
+) -> Result<()> {
     let style = style.of_string(text);
     out.push('"');
     loop {
         let (plain, rest) = text.split_at(style.plain_len(text));
+        // Escapes can make a string six times as long.
+        budget.afford(out.len() + plain.len())?;
         out.push_str(plain);
         let mut characters = rest.chars();
-        let Some(character) = characters.next() else { return out.push('"') };
+        let Some(character) = characters.next() else { break };
         match style.lettered.iter().position(|&known| char::from(known) == character) {
             Some(index) => out.extend(['\\', LETTERS[index].into()]),
             None => {
@@ -83,4 +91,6 @@ pub(in crate::value) fn print_string(mut text: &str, style: &Style, out: &mut St
         }
         text = characters.as_str();
     }
+    out.push('"');
+    Ok(())
 }

@@ -52,7 +52,12 @@ impl Private {
         let recorded = match self {
             Self::Number => record_number(&text, recorder),
             Self::RawValue => {
-                parse(&text, COMPACT, recorder).is_ok() && reads_as_floats(at, recorder)
+                // A reader prints the text while it holds the values.
+                parse(&text, COMPACT, recorder)
+                    .and_then(|()| recorder.budget.afford(text.len()))
+                    .is_ok()
+                    && reads_as_floats(at, recorder)
+                    && !looks_private(at, recorder)
             }
         };
         if !recorded {
@@ -112,6 +117,12 @@ fn reads_as_floats(at: usize, recorder: &Recorder<'_>) -> bool {
     !recorder.tape.nodes[at..].iter().any(rounds)
 }
 
+/// Whether a reader would take the value at `at` for one of the structs.
+fn looks_private(at: usize, recorder: &Recorder<'_>) -> bool {
+    matches!(recorder.tape.nodes[at..], [Node::Map { len: 1, .. }, Node::String { text, .. }, ..]
+        if Private::named(text.of(&recorder.tape.text)).is_some())
+}
+
 /// Prints what JSON has no exact form for, as serde_json would.
 fn print_other<'a>(item: Item<'a>, reader: &mut Reader<'a>, out: &mut String) -> Result<()> {
     let printed = match item {
@@ -129,7 +140,8 @@ fn print_other<'a>(item: Item<'a>, reader: &mut Reader<'a>, out: &mut String) ->
             let mut separator = '{';
             while let Some(key) = reader.next_key(&mut map)? {
                 out.push(std::mem::replace(&mut separator, ','));
-                print_string(&reader.key_text(key).ok_or_else(|| no_json_form(key))?, COMPACT, out);
+                let key = reader.key_text(key).ok_or_else(|| no_json_form(key))?;
+                print_string(&key, COMPACT, &reader.budget, out)?;
                 out.push(':');
                 print(reader.next_value(&map)?, reader, COMPACT, print_other, out)?;
             }
