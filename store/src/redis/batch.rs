@@ -13,7 +13,6 @@ use tokio::time::Instant;
 use super::node::Lane;
 use super::request::{Effect, Request, Verb};
 use super::routes::Routes;
-use super::runtime::after_ready_tasks;
 use super::scripts::Script;
 use crate::flow::lock;
 
@@ -79,7 +78,8 @@ async fn send(
     lane: Lane,
     deadline: Instant,
 ) {
-    after_ready_tasks().await;
+    // Lets the other tasks that are ready add their loads.
+    tokio::task::yield_now().await;
     let Batch { keys, waiters } = std::mem::take(&mut *lock(&batch));
     let (verb, effect) = (Verb::Script(&script), Effect::Read);
     let request = Request { verb, keys: &keys, arguments: &[], effect, lane, deadline };

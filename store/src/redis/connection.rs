@@ -11,10 +11,10 @@ use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, Cmd, Pipeline, RedisConnectionInfo, RedisResult, Value};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
-use super::runtime::after_ready_tasks;
 use super::url::{Address, Url};
 use crate::error::{Cause, Result};
 use crate::flow::lock;
@@ -130,7 +130,7 @@ impl Connection {
 }
 
 /// Runs a connection's driver, which lets the other ready tasks go first whenever it is woken. Their
-/// commands then leave in one write, where tokio would have run the driver after each.
+/// commands then leave in one write, where a pool's worker would have run the driver after each.
 async fn in_batches(driver: impl Future<Output = ()>) {
     let mut driver = pin!(driver);
     loop {
@@ -142,8 +142,15 @@ async fn in_batches(driver: impl Future<Output = ()>) {
         if turn.await.is_break() {
             return;
         }
-        after_ready_tasks().await;
+        if !is_single_threaded() {
+            tokio::task::yield_now().await;
+        }
     }
+}
+
+/// Such a runtime runs its tasks in the order in which they were woken.
+pub(super) fn is_single_threaded() -> bool {
+    Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread
 }
 
 impl Drop for Connection {

@@ -5,7 +5,6 @@ mod connection;
 mod node;
 mod request;
 mod routes;
-mod runtime;
 mod scripts;
 #[cfg(feature = "redis-tls")]
 mod tls;

@@ -7,8 +7,7 @@ use std::time::Duration;
 use redis::{RedisConnectionInfo, Value};
 use tokio::time::{Instant, timeout};
 
-use super::connection::{Connection, Dialer};
-use super::runtime::is_single_threaded;
+use super::connection::{Connection, Dialer, is_single_threaded};
 use super::url::Address;
 use crate::error::Cause;
 use crate::flow::lock;
