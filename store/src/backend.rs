@@ -72,6 +72,7 @@ impl<'a> Call<'a> {
 
 /// What is stored for one session, apart from its expiry.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Record {
     /// When the session began, and how long it may idle and live.
     pub creation: Creation,
@@ -80,6 +81,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// A record from its parts.
+    pub fn new(creation: Creation, attributes: Attributes) -> Self {
+        Self { creation, attributes }
+    }
+
     /// The creation record, then the attribute map.
     pub fn to_vec(&self) -> Vec<u8> {
         [&self.creation.to_bytes()[..], &self.attributes.to_bytes()].concat()
@@ -172,7 +178,7 @@ impl Update<'_> {
     }
 }
 
-/// How [`Backend::delete`] ends a session.
+/// How [`Backend::delete`] ends a session. The list is closed, since a back end must honour each.
 #[derive(Clone, Copy, Debug)]
 pub enum Ending<'a> {
     /// Leave nothing.
@@ -180,6 +186,7 @@ pub enum Ending<'a> {
     /// Leave a tombstone, even if there was no session.
     Bar,
     /// Leave a tombstone that names the session's new id. Do nothing if the session has changed.
+    #[non_exhaustive]
     Move {
         /// The reading that was copied to the new id.
         original: &'a Loaded,
@@ -195,9 +202,17 @@ impl Ending<'_> {
 
 /// One of the servers over which a back end spreads its sessions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Shard {
     /// A number that this server keeps while others come and go.
     pub number: u16,
     /// How many servers there are.
     pub of: NonZeroU32,
+}
+
+impl Shard {
+    /// The server with this `number`, out `of` so many.
+    pub fn new(number: u16, of: NonZeroU32) -> Self {
+        Self { number, of }
+    }
 }

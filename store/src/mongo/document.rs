@@ -121,7 +121,7 @@ pub(super) fn read(document: &Document, codec: &Codec) -> Result<Record> {
         other => Err(damaged(other)),
     });
     let entries: Vec<_> = entries.collect::<Result<_>>()?;
-    Ok(Record { creation, attributes: codec.attributes_from_entries(dictionary.into(), entries)? })
+    Ok(Record::new(creation, codec.attributes_from_entries(dictionary.into(), entries)?))
 }
 
 /// The update operators that make the changes. They check nothing: the filter's version does.

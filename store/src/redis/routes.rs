@@ -204,7 +204,7 @@ impl Routes {
         let range = |(first_slot, address): &Owner| Range {
             first_slot: *first_slot,
             primary: self.node_in(&mut table, address.clone()),
-            shard: Shard { number: numbers[address], of },
+            shard: Shard::new(numbers[address], of),
         };
         table.ranges = owners.iter().map(range).collect();
         table.nodes.retain(|address, _| numbers.contains_key(address));
