@@ -203,9 +203,12 @@ impl Session {
             let replacement = self.starts_over.then(|| self.record.clone());
             let bytes = self.record.attributes.encoded_len();
             let rotation = Rotation { to: id.clone(), changes, replacement, bytes };
-            let Some(lease) = Box::pin(self.store.rotate(seen, rotation)).await? else {
-                return Ok(Outcome::Gone);
-            };
+            let moved = Box::pin(self.store.rotate(seen, rotation)).await;
+            if moved.is_err() {
+                // The failed attempt's copy may still hold that id.
+                self.next_id = Some(self.store.config().id_format.generate()?);
+            }
+            let Some(lease) = moved? else { return Ok(Outcome::Gone) };
             *stored = Stored::new(Sighting { id, at: now }, creation, lease);
             // The copy may hold other requests' writes, which this one has not seen.
             stored.spend_lease();
@@ -293,6 +296,16 @@ impl Session {
 
     pub(crate) fn rotate_to(&mut self, id: SessionId) {
         self.next_id = Some(id);
+    }
+
+    /// For a session that a later load did not find: whether a new id may have it, so that it has
+    /// not simply ended.
+    pub(crate) async fn is_superseded(&self) -> Result<bool> {
+        let Some(stored) = &self.stored else { return Ok(false) };
+        match self.store.confirm_ended(&stored.seen, self.store.call()).await {
+            Err(Error::Superseded) => Ok(true),
+            ended => ended.map(|()| false),
+        }
     }
 
     /// Empties the session, and has its next rotation carry nothing over: not even its age.

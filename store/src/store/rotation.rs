@@ -62,12 +62,20 @@ impl Store {
             let copy = replacement.as_ref().unwrap_or(&merged);
             let lease = backend.create(to, copy, call).await?.ok_or(Error::IdTaken)?;
             let ending = Ending::Move { original: &original, successor: to };
-            if backend.delete(old, ending, call).await? {
+            let abandon = |_: &Error| self.abandon(to.clone());
+            if backend.delete(old, ending, call).await.inspect_err(abandon)? {
                 return Ok(Some(lease));
             }
-            backend.delete(to, Ending::Erase, call).await?;
+            backend.delete(to, Ending::Erase, call).await.inspect_err(abandon)?;
         }
         Err(Error::Busy("the session kept changing while its id was rotated"))
+    }
+
+    /// Erases a copy whose id no visitor will learn, under a deadline of its own. Without an idle
+    /// timeout it would stay for ever.
+    fn abandon(&self, copy: SessionId) {
+        let store = self.clone();
+        tokio::spawn(async move { store.delete(&copy).await });
     }
 
     /// Where a session went that is no longer under the id where it was seen. `None` if it ended.
@@ -85,7 +93,7 @@ impl Store {
     }
 
     /// A write may be dropped quietly only if its session has ended, which would have erased it too.
-    pub(super) async fn confirm_ended(&self, seen: &Sighting, call: Call<'_>) -> Result<()> {
+    pub(crate) async fn confirm_ended(&self, seen: &Sighting, call: Call<'_>) -> Result<()> {
         self.successor(seen, call).await?.map_or(Ok(()), |_| Err(Error::Superseded))
     }
 }

@@ -126,6 +126,25 @@ async fn a_full_server_refuses_writes_and_still_loads_and_logs_out() {
 
 #[tokio::test]
 #[ignore = "needs Redis"]
+async fn a_rotation_that_fails_half_way_leaves_no_copy_and_can_be_tried_again() {
+    let server = Server::start("").await;
+    let config = Config::new().with_idle_timeout(None).with_deadline(Duration::from_secs(2));
+    let store = Store::connect(&server.url(), config).await.unwrap();
+    let (admin, mut session) = (server.admin().await, create(&store, 0).await.unwrap());
+    // The copy goes over an open connection. Ending the original needs a new one.
+    admin.run::<()>("CONFIG SET maxclients 1").await;
+    session.rotate().unwrap();
+    assert!(matches!(session.commit().await, Err(Error::Unavailable(_))));
+    admin.run::<()>("CONFIG SET maxclients 100").await;
+
+    assert_eq!(session.commit().await.unwrap(), Outcome::Rotated);
+    let tombstone_and_session = async || admin.run::<u32>("DBSIZE").await == 2;
+    eventually("the first copy is gone", tombstone_and_session).await;
+    open(&store, session.id().unwrap()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Redis"]
 async fn a_read_is_one_command_and_replicates_only_a_due_touch() {
     let (primary, _replica) = with_replica("repl-ping-replica-period 3600").await;
     let (store, admin) = (connect(&primary.url()).await, primary.admin().await);
