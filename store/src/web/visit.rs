@@ -33,8 +33,6 @@ pub(super) struct Visit<P> {
     source: Source<P>,
     preconditions: Preconditions,
     session: Option<Session>,
-    /// The session that a second load no longer found. A logout must still follow it to a new id.
-    vanished: Option<Box<Session>>,
     /// When the store last showed that the session lives.
     seen_alive: Option<Instant>,
     rotation_due: bool,
@@ -54,7 +52,6 @@ impl<P: Previous> Visit<P> {
             source,
             preconditions,
             session: None,
-            vanished: None,
             seen_alive: None,
             rotation_due: false,
             written: false,
@@ -75,11 +72,17 @@ impl<P: Previous> Visit<P> {
     }
 
     pub(super) async fn load(&mut self, id: &SessionId) -> Result<(), Failure> {
-        match self.source.load(id).await? {
-            None => self.vanished = self.session.take().map(Box::new).or(self.vanished.take()),
-            found => self.session = found,
+        let found = self.source.load(id).await?;
+        // The adapter knows the expiry only from the first load, so after another the cookie asks again.
+        self.seen_alive = self.session.is_none().then(Instant::now);
+        if let (None, Some(earlier)) = (&found, &mut self.session)
+            && Box::pin(earlier.is_superseded()).await?
+        {
+            // It reads as empty but keeps its id, so that a write is refused and a logout follows it.
+            earlier.clear();
+        } else {
+            self.session = found;
         }
-        self.seen_alive = Some(Instant::now());
         Ok(())
     }
 
@@ -118,20 +121,22 @@ impl<P: Previous> Visit<P> {
         Ok(session)
     }
 
-    /// Sends the staged changes.
+    /// Sends the staged changes. Without a `lifespan` the stored one stays.
     pub(super) async fn commit(
         &mut self,
-        lifespan: Lifespan,
+        lifespan: Option<Lifespan>,
         ids: IdFormat,
     ) -> Result<(), Failure> {
-        if lifespan.is_over() {
+        if lifespan.is_some_and(Lifespan::is_over) {
             return Box::pin(self.log_out(None)).await;
         }
         let required = self.preconditions.take();
         let outcome = match self.session.as_mut().filter(|_| !self.gone) {
             None => Outcome::Gone,
             Some(session) => {
-                lifespan.apply_to(session)?;
+                if let Some(lifespan) = lifespan {
+                    lifespan.apply_to(session)?;
+                }
                 for name in &required {
                     session.require_unchanged(&entries::stored_name(name));
                 }
@@ -170,8 +175,7 @@ impl<P: Previous> Visit<P> {
     /// Ends the loaded session, or else the one under `fallback`. Whatever is staged later starts a
     /// new one.
     pub(super) async fn log_out(&mut self, fallback: Option<&SessionId>) -> Result<(), Failure> {
-        let stored = self.session().filter(|session| session.id().is_some());
-        let loaded = stored.or(self.vanished.as_deref());
+        let loaded = self.session().filter(|session| session.id().is_some());
         if let Some(id) = loaded.and_then(Session::id).or(fallback) {
             self.source.delete(id, loaded).await?;
         }

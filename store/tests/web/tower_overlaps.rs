@@ -12,7 +12,7 @@ use tower_sessions::{Expiry, Session};
 
 use crate::servers::serve_axum;
 use crate::tower::{MONTH, memory_layer, routes, serve};
-use crate::visitor::{Visitor, max_age, pause};
+use crate::visitor::{Visitor, assert_no_cookie, max_age, pause};
 
 /// Sends `POST /`, and runs `meanwhile` between the handler's two waits on `gate`.
 async fn gated(
@@ -32,6 +32,16 @@ async fn gated(
 async fn let_another_request_in(gate: &Barrier) {
     gate.wait().await;
     gate.wait().await;
+}
+
+async fn idle_timeout(store: &Store, visitor: &Visitor) -> Option<std::time::Duration> {
+    let id = visitor.cookie.split_once('=').unwrap().1.parse().unwrap();
+    store.load(&id).await.unwrap().unwrap().creation().idle_timeout()
+}
+
+async fn slow_write(session: Session, gate: Extension<Arc<Barrier>>) {
+    session.insert("a", 1).await.unwrap();
+    let_another_request_in(&gate).await;
 }
 
 async fn serve_gated<T: 'static>(
@@ -56,12 +66,7 @@ async fn a_task_that_first_reads_after_a_logout_finds_no_user() {
 
 #[tokio::test]
 async fn a_slow_write_does_not_shorten_a_cookie_that_another_request_lengthened() {
-    let (mut visitor, gate) =
-        serve_gated(async |session: Session, gate: Extension<Arc<Barrier>>| {
-            session.insert("a", 1).await.unwrap();
-            let_another_request_in(&gate).await;
-        })
-        .await;
+    let (mut visitor, gate) = serve_gated(slow_write).await;
     let mut other = visitor.clone();
     let reply = gated(&mut visitor, &gate, other.set_expiry(MONTH)).await;
     assert!(max_age(&reply).unwrap() >= 30 * 86_400, "{reply:?}");
@@ -128,12 +133,28 @@ async fn a_logout_ends_a_rotated_session_after_loading_again() {
             session.get_value("user").await.unwrap();
             let_another_request_in(&gate).await;
             session.load().await.unwrap();
+            assert_eq!(session.get_value("user").await.unwrap(), None);
             session.flush().await.unwrap();
         })
         .await;
     let mut other = visitor.clone();
     gated(&mut visitor, &gate, other.call("POST /rotate")).await;
     assert_eq!(other.session().await, json!({}));
+}
+
+#[tokio::test]
+async fn a_write_after_loading_again_does_not_replace_a_rotated_sessions_cookie() {
+    let (mut visitor, gate) = serve_gated(async |session: Session, gate| {
+        slow_write(session.clone(), gate).await;
+        session.save().await.unwrap_err();
+        session.load().await.unwrap();
+        session.insert("a", 2).await.unwrap();
+    })
+    .await;
+    let mut other = visitor.clone();
+    let reply = gated(&mut visitor, &gate, other.call("POST /rotate")).await;
+    assert_no_cookie(&reply);
+    assert_eq!((reply.status, other.session().await), (409, json!({"user": "ada"})));
 }
 
 #[tokio::test]
@@ -175,6 +196,44 @@ async fn an_idle_timeout_set_on_the_store_applies_to_a_layer_without_one() {
     let store = Store::memory(Config::new().with_idle_timeout(Some(timeout))).unwrap();
     let visitor =
         Visitor::logged_in(serve(SessionLayer::new(store.clone()), async || ()).await).await;
-    let id = visitor.cookie.split_once('=').unwrap().1.parse().unwrap();
-    assert_eq!(store.load(&id).await.unwrap().unwrap().creation().idle_timeout(), Some(timeout));
+    assert_eq!(idle_timeout(&store, &visitor).await, Some(timeout));
+}
+
+#[tokio::test]
+async fn a_slow_write_past_its_old_date_does_not_end_a_session_that_was_extended() {
+    for (rotates, status, left) in
+        [(false, 200, json!({"user": "ada", "a": 1})), (true, 409, json!({"user": "ada"}))]
+    {
+        let (mut visitor, gate) = serve_gated(slow_write).await;
+        let soon = time::OffsetDateTime::now_utc() + time::Duration::seconds(2);
+        visitor.set_expiry(Expiry::AtDateTime(soon)).await;
+        let mut other = visitor.clone();
+        let extend = async {
+            other.set_expiry(MONTH).await;
+            if rotates {
+                other.call("POST /rotate").await;
+            }
+            pause(2000).await;
+        };
+        assert_eq!(gated(&mut visitor, &gate, extend).await.status, status);
+        assert_eq!((other.session().await, other.expiry().await), (left, Some(MONTH)));
+    }
+}
+
+#[tokio::test]
+async fn a_write_after_loading_again_keeps_an_expiry_that_another_request_set() {
+    let (store, gate) = (Store::memory(Config::new()).unwrap(), Arc::new(Barrier::new(2)));
+    let handler_gate = Arc::clone(&gate);
+    let server = serve(SessionLayer::new(store.clone()), async move |session: Session| {
+        session.get_value("user").await.unwrap();
+        let_another_request_in(&handler_gate).await;
+        session.load().await.unwrap();
+        session.insert("a", 1).await.unwrap();
+    });
+    let mut visitor = Visitor::logged_in(server.await).await;
+    let mut other = visitor.clone();
+    let reply = gated(&mut visitor, &gate, other.set_expiry(MONTH)).await;
+    let month = std::time::Duration::from_hours(30 * 24);
+    assert_eq!(idle_timeout(&store, &visitor).await, Some(month));
+    assert_eq!(max_age(&reply), Some(30 * 86_400 + 60));
 }

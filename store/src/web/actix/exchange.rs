@@ -108,7 +108,8 @@ impl Exchange {
                 visit.rotate(was_cleared)?;
             }
             visit.stage(&*session.entries())?;
-            Box::pin(visit.commit(ttl.lifespan(), source.store().config().id_format)).await?;
+            let ids = source.store().config().id_format;
+            Box::pin(visit.commit(Some(ttl.lifespan()), ids)).await?;
         }
         if visit.cookie_action(*cookie_slides).await == CookieAction::Send {
             self.id_to_send.set(visit.id().map(ToString::to_string));

@@ -33,7 +33,7 @@ pub(super) struct RequestStore {
 struct State {
     visit: Visit<PreviousStore>,
     default_expiry: Option<Expiry>,
-    /// The expiry that the stored session has.
+    /// The expiry that this request first loaded, or last saved.
     expiry: Option<Expiry>,
     /// The load made before the handler ran, until the session asks for it.
     early_load: Option<Result<(), Failure>>,
@@ -213,10 +213,17 @@ impl State {
             self.visit.rotate(starts_over)?;
         }
         let session = self.visit.stage(&record.data)?;
-        if is_new || starts_over || expiry != self.expiry {
+        let sets_expiry = is_new || starts_over || expiry != self.expiry;
+        let latest = if sets_expiry {
             expiry::write(session, expiry, self.default_expiry)?;
-        }
-        let lifespan = expiry::lifespan(expiry, session.config());
+            expiry
+        } else {
+            // A second load may have brought another request's expiry.
+            expiry::read(session).or(self.default_expiry)
+        };
+        // A date that passed during the request is no logout: another request may have put it off.
+        let lifespan = Some(expiry::lifespan(latest, session.config()))
+            .filter(|lifespan| sets_expiry || !lifespan.is_over());
         let committed = self.visit.commit(lifespan, IdFormat::TOWER_SESSIONS).await;
         self.write_failed = committed.is_err();
         committed?;
