@@ -68,6 +68,11 @@ fn each_preset_generates_its_own_ids() {
 }
 
 #[test]
+fn debug_output_spells_a_format_s_alphabet() {
+    assert!(format!("{:?}", IdFormat::TOMCAT).contains(r#""0123456789ABCDEF""#));
+}
+
+#[test]
 fn a_generated_uuid_is_of_version_4() {
     let uuids: Vec<String> =
         (0..500).map(|_| IdFormat::UUID.generate().unwrap().to_string()).collect();

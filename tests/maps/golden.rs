@@ -229,3 +229,14 @@ fn an_inspection_accounts_for_every_byte_once() {
     }
     assert_eq!(end, attributes.to_bytes().len());
 }
+
+#[test]
+fn an_inspection_of_a_damaged_map_stops_at_the_fault() {
+    let cases =
+        [("41 e0 82 4b 05", "length over 2"), ("41 e0 80 05", "\"\""), ("42 e0 05 e0 06", "6")];
+    for (map, last_part) in cases {
+        let mut parts = Vec::new();
+        let error = Codec::new().inspect(&hex(map), &mut parts).unwrap_err();
+        assert_eq!((error.kind(), parts.last().unwrap().text.as_str()), (&refusal(map), last_part));
+    }
+}

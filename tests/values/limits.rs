@@ -360,6 +360,16 @@ fn each_part_is_charged_as_documented() {
 }
 
 #[test]
+fn strings_that_hold_values_share_one_limit() {
+    let texts = ["[null,null,1]", "[null,null,2]"].map(String::from);
+    for limit in (160..800).step_by(16) {
+        let codec = limited(limit, 128);
+        let bytes = codec.to_vec(&texts).unwrap();
+        assert_eq!(codec.from_slice::<[String; 2]>(&bytes).unwrap(), texts, "{limit}");
+    }
+}
+
+#[test]
 fn raw_json_leaves_as_much_for_the_rest_as_the_value_that_it_spells() {
     let (raw, rest) = (RawValue::from_string("[null]".into()).unwrap(), "x".repeat(500));
     let charge = 3 * 64 + rest.len();
