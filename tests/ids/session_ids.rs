@@ -1,5 +1,6 @@
 //! `SessionId`: one text, one encoding.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
@@ -186,7 +187,10 @@ fn an_id_serves_as_a_key_by_its_bytes() {
 
 #[test]
 fn ids_that_differ_alike_in_two_places_are_not_equal() {
-    assert_ne!(id(&"a".repeat(80)), id(&format!("{0}{0}{1}", "baaaaaaaaaaaaaaa", "a".repeat(48))));
+    let [low, high] =
+        ["a", "b"].map(|digit| id(&(format!("{digit:0<16}").repeat(2) + &"0".repeat(48))));
+    assert_eq!((low.cmp(&high), high.cmp(&low)), (Ordering::Less, Ordering::Greater));
+    assert_ne!(high, low);
 }
 
 #[test]
