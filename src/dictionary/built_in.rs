@@ -40,7 +40,6 @@ fn constant(source: &str) -> Constant<&str> {
         "null" => Constant::Null,
         "true" | "false" => Constant::Bool(source == "true"),
         "[]" => Constant::EmptyList,
-        "{}" => Constant::EmptyMap,
         _ => unquote(source).map_or_else(
             || Constant::Unsigned(source.parse().expect("the golden tests read every constant")),
             Constant::String,

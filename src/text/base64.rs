@@ -52,7 +52,7 @@ impl Variant {
     pub(crate) fn decode(self, encoded: &str) -> Option<String> {
         let digits = if self.padded { encoded.trim_end_matches('=') } else { encoded };
         let len = digits.len() - digits.len().div_ceil(4);
-        if digits.len() % 4 == 1 || self.encoded_len(len) != encoded.len() {
+        if self.encoded_len(len) != encoded.len() {
             return None;
         }
         let mut bytes = vec![0; len];

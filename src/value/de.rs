@@ -10,6 +10,7 @@ use super::json::Private;
 use super::reader::Reader;
 use super::serde_errors::wrong_type;
 use crate::error::{Category, Error, ErrorKind, Result};
+use crate::tags;
 
 impl<'a> Reader<'a> {
     /// Runs `read` one level deeper.
@@ -147,6 +148,12 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
         self.with_item(|reader| match reader.item {
             Item::List(list @ (List::Bytes(_) | List::Text(_))) => {
                 visitor.visit_bytes(reader.list_bytes(list).unwrap_or_default())
+            }
+            // A few small numbers are a plain list, in which each is its own tag.
+            Item::List(List::Values(len))
+                if reader.input.rest().iter().take(len).all(|&tag| tag <= tags::SMALL_LAST) =>
+            {
+                visitor.visit_bytes(reader.input.take(len)?)
             }
             _ => reader.visit(visitor),
         })

@@ -154,6 +154,9 @@ fn a_type_that_takes_only_a_byte_string_reads_a_list_of_bytes() {
     for list in [&[200; 20][..], b"correct horse battery"] {
         assert_eq!(convert::<Len>(list).ok().map(|len| len.0), Some(list.len()), "{list:?}");
     }
+    let (empty, short, after) = convert::<(Len, Len, u8)>(&json!([[], [1, 23], 7])).unwrap();
+    assert_eq!((empty.0, short.0, after), (0, 2, 7));
+    assert!(convert::<Len>(&json!([1, "id"])).is_err());
 }
 
 #[test]

@@ -23,10 +23,6 @@ pub(crate) trait SymbolObserver {
     fn phrase(&mut self, _index: usize) {}
     /// A range of `text` was written as one phrase, or as one run of plain characters.
     fn piece(&mut self, _text: &str, _range: Range<usize>) {}
-    /// Whether earlier words may be repeated.
-    fn allows_repeats(&self) -> bool {
-        true
-    }
 }
 
 impl SymbolObserver for () {}
@@ -68,7 +64,7 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
         let (mut at, mut before) = (0, 0);
         while let Some(rest @ [first, ..]) = bytes.get(at..) {
             let starts_word = class::of(*first) & !before & IN_WORD != 0;
-            let repeat = if starts_word && self.observer.allows_repeats() {
+            let repeat = if starts_word {
                 seen.visit(place, at, class::run(rest, IN_WORD))
             } else {
                 Repeat::default()
