@@ -173,5 +173,5 @@ impl<'a> Name<'a> {
 
 #[inline]
 fn fits(text: &str, alphabet: &Alphabet, longest: usize) -> bool {
-    (1..=longest).contains(&text.len()) && text.bytes().all(|byte| alphabet.code(byte).is_some())
+    (1..=longest).contains(&text.len()) && alphabet.leading_members(text.as_bytes()) == text.len()
 }

@@ -50,8 +50,6 @@ const USUAL: [Token; 16] = [
     Token::of(STANDARD_PADDED, 43, true),
 ];
 
-pub(crate) const UUID_LEN: usize = uuid::CHARACTERS;
-
 /// How a string packs.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Token {

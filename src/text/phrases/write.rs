@@ -9,8 +9,9 @@ use super::{ASTRAL_BITS, BASIC_PLANE_BITS, BLOCK_BITS, DISTANCE_ORDER, FIRST_BLO
 use crate::dictionary::Dictionary;
 use crate::dictionary::code::{Code, Context, symbol};
 use crate::dictionary::phrases::{Phrase, Phrases};
+use crate::pack::uuid;
 use crate::tags;
-use crate::text::token::{self, Token, UUID_LEN};
+use crate::text::token::{self, Token};
 
 /// A repeat costs about as much as this many characters.
 const REPEAT_COST: usize = 5;
@@ -61,8 +62,9 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
     pub(crate) fn write(mut self, place: Place<'_>, seen: &mut SeenWords) {
         let text = place.span.of(place.buffer);
         let bytes = text.as_bytes();
-        let (mut at, mut before) = (0, 0);
+        let mut at = 0;
         while let Some(rest @ [first, ..]) = bytes.get(at..) {
+            let before = bytes[..at].last().map_or(0, |&byte| class::of(byte));
             let starts_word = class::of(*first) & !before & IN_WORD != 0;
             let repeat = if starts_word {
                 seen.visit(place, at, class::run(rest, IN_WORD))
@@ -87,11 +89,9 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
                 };
                 self.observer.piece(text, at..at + len);
                 at += len;
-                before = class::of(bytes[at - 1]);
                 continue;
             };
             at += len;
-            before = class::of(bytes[at - 1]);
             self.context = Context::after_segment(bytes[at - 1]);
         }
         self.symbol(symbol::END);
@@ -133,10 +133,10 @@ impl<'a, O: SymbolObserver> Writer<'a, O> {
         if text.len() < MIN_TOKEN || phrase_len > 4 {
             return None;
         }
-        if let Some(uuid) = text.get(..UUID_LEN).and_then(token::parse_uuid) {
+        if let Some(uuid) = text.get(..uuid::CHARACTERS).and_then(token::parse_uuid) {
             self.symbol(symbol::TOKEN);
             self.bits.align().extend(uuid);
-            return Some(UUID_LEN);
+            return Some(uuid::CHARACTERS);
         }
         // Words have separators, so this rules out nearly all of them at little cost.
         if !text[..8].iter().all(|&byte| class::is(byte, ALPHANUMERIC)) {
