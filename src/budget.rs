@@ -1,7 +1,7 @@
-//! What one attribute may still cost. The encoder and the decoder keep the same account, so that
+//! What a value, or a whole session, may still cost. The encoder and the decoder keep the same account, so that
 //! nothing is written that cannot be read.
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
 
 /// The charge for an element of a list or an entry of a map, beyond its text.
@@ -20,15 +20,31 @@ impl Budget {
         Self { limits: *limits, bytes_left: limits.decoded_bytes, depth: 0 }
     }
 
+    #[inline]
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
     /// For the values inside a string at `depth`. They get only half of the limit, because a
     /// visitor may choose the string, and the type that reads it may add levels of its own.
     pub(crate) fn inside_string(&self, depth: usize) -> Self {
         Self { limits: Limits { depth: self.limits.depth / 2, ..self.limits }, depth, ..*self }
     }
 
-    /// Takes over what was charged to a budget from [`Self::inside_string`].
+    /// Takes over what was charged to a copy of this budget.
+    #[inline]
     pub(crate) fn take_charges(&mut self, inner: Self) {
         self.bytes_left = inner.bytes_left;
+    }
+
+    /// The same after a read that failed, which pays for the `text_len` bytes that it had built.
+    /// Otherwise each of many bad attributes could expand to the whole limit.
+    #[cold]
+    pub(crate) fn take_failed_charges(&mut self, inner: Self, text_len: usize, error: &Error) {
+        self.bytes_left = match is_overdrawn(error) {
+            true => 0,
+            false => inner.bytes_left.min(self.bytes_left.saturating_sub(text_len)),
+        };
     }
 
     /// Fails if `bytes` could not be charged.
@@ -63,4 +79,9 @@ impl Budget {
     pub(crate) fn leave(&mut self) {
         self.depth -= 1;
     }
+}
+
+/// Whether `error` says that a budget's bytes ran out.
+pub(crate) fn is_overdrawn(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::LimitExceeded { limit: Limit::DecodedBytes, .. })
 }

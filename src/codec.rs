@@ -68,6 +68,29 @@ impl Codec {
         self
     }
 
+    /// Writes values whose length confirms no guess, for sessions that are kept in a cookie.
+    ///
+    /// A visitor who sees the length and chooses some of the text could otherwise test guesses at
+    /// a code in the same attribute, because a repeat is shorter than the text. With this setting
+    /// no value repeats another or is a difference from one, unless it is a long random token, a
+    /// UUID or a signed JWT. Objects may still share a list of keys, so keep secrets out of keys.
+    ///
+    /// It holds for each value inserted into a map that this codec made or opened. Loaded values
+    /// keep their bytes until [`Attributes::recode`]. Any codec reads the result.
+    ///
+    /// ```
+    /// let codec = sesspack::Codec::new().with_guess_protection();
+    /// let right = codec.to_vec(&["483920", "483920"])?;
+    /// let wrong = codec.to_vec(&["483920", "715064"])?;
+    /// assert_eq!(right.len(), wrong.len());
+    /// # Ok::<(), sesspack::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_guess_protection(mut self) -> Self {
+        self.context.protect_from_guesses();
+        self
+    }
+
     /// The limits in force.
     #[inline]
     pub fn limits(&self) -> &Limits {
@@ -158,7 +181,7 @@ impl Codec {
     }
 
     /// Like [`Attributes::inspect`], for a stored map that may be damaged. It appends to `parts`,
-    /// where those before a fault remain.
+    /// where those before a fault remain. A map past the limit on decoded bytes adds none.
     ///
     /// ```
     /// let mut attributes = sesspack::Attributes::new();
@@ -171,9 +194,13 @@ impl Codec {
     /// # Ok::<(), sesspack::Error>(())
     /// ```
     pub fn inspect(&self, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
+        let opened = self.attributes_from_bytes(map.to_vec());
+        if let Ok(attributes) = &opened {
+            attributes.check_decoded_size()?;
+        }
         walk_map(&self.context, map, parts)?;
-        // Only loading finds a name that is repeated.
-        self.attributes_from_bytes(map.to_vec()).map(drop)
+        // Only opening finds a name that is repeated.
+        opened.map(drop)
     }
 
     fn encode<T: Serialize + ?Sized, R>(
@@ -194,6 +221,7 @@ impl fmt::Debug for Codec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Codec")
             .field("limits", self.limits())
+            .field("guess_protection", &self.context.has_guess_protection())
             .field("writes", &self.context.dictionary_id())
             .field("trained", &self.context.trained_ids().collect::<Vec<_>>())
             .finish()

@@ -2,12 +2,13 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::budget::Budget;
 use crate::dictionary::code::{CONTEXTS, SYMBOLS};
 use crate::dictionary::content::{Constant, Content, Field};
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::value::{self, Value};
+use crate::value::{self, Encoder, Value};
 use crate::wire::Cursor;
 
 const MAGIC: [u8; 8] = *b"sesspack";
@@ -45,7 +46,9 @@ impl Dictionary {
         if body.is_empty() {
             return Ok(Self::built_in().clone());
         }
-        let content = value::decode(body, Self::built_in(), &LIMITS).ok().and_then(content_of);
+        let content = value::decode(body, Self::built_in(), &mut Budget::new(&LIMITS))
+            .ok()
+            .and_then(content_of);
         content
             .and_then(|content| Self::extending_built_in(id, body.to_vec(), &content).ok())
             .ok_or_else(|| ErrorKind::DamagedDictionary(id).into())
@@ -62,7 +65,9 @@ impl Dictionary {
             content.shapes.iter().map(|shape| shape.iter().map(field_values).collect()).collect();
         let pairs = content.lengths.as_flattened().chunks(2);
         let lengths: Vec<u8> = pairs.map(|pair| pair[0] << 4 | pair[1]).collect();
-        value::encode(&(&content.words, shapes, lengths), Self::built_in(), &LIMITS, |body| {
+        let encoder =
+            Encoder { dictionary: Self::built_in(), limits: &LIMITS, guess_protection: false };
+        value::encode(&(&content.words, shapes, lengths), encoder, &mut (), |body| {
             Self::extending_built_in(id_of(hash_of(body)), body.to_vec(), content)
         })
     }

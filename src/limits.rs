@@ -16,7 +16,8 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct Limits {
     /// The most bytes in an encoded map or value: 8 MiB by default, and never more than 1 GiB.
     pub encoded_bytes: usize,
-    /// The most that one attribute may expand to: 64 MiB by default, and never more than 1 GiB.
+    /// The most that one attribute may expand to, and all of them where a whole map is decoded:
+    /// 64 MiB by default, and never more than 1 GiB.
     /// Text and byte strings count their bytes, and each element of a list or map counts 64.
     pub decoded_bytes: usize,
     /// How deeply a value may nest: 128 by default. Lists, maps, options, newtypes, enums and

@@ -8,7 +8,7 @@ use super::Attributes;
 use super::header::Header;
 use super::name::{Name, SCRATCH};
 use super::patch::{Change, Patch, Requirement};
-use super::table::{History, Table, entry_len};
+use super::table::{Edit, entry_len};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limit;
 
@@ -36,14 +36,16 @@ impl Attributes {
     }
 
     /// What has changed since the map was loaded or [marked saved](Self::mark_saved). An attribute
-    /// that was set to a value equal to its loaded one is no change.
+    /// has changed if its bytes have, so a map's keys in another order are a change. Reading is
+    /// never one. Insert only what a request changed: another release may have chosen other bytes
+    /// for the same value.
     pub fn patch(&self) -> Patch {
         let dictionary = self.context.dictionary();
         let mut changes: SmallVec<[Change<'_>; 4]> = self
             .table
             .edits()
-            .filter(|edit| self.is_change(edit))
-            .map(|History { name, current, .. }| Change {
+            .filter(|edit| edit.loaded != edit.current)
+            .map(|Edit { name, current, .. }| Change {
                 dictionary,
                 name,
                 requires: Requirement::Nothing,
@@ -83,17 +85,9 @@ impl Attributes {
     /// no requirements.
     pub fn mark_saved(&mut self) {
         self.required.clear();
-        if self.table.unedited().is_some() {
-            return;
+        if self.table.unedited().is_none() {
+            self.table.take_as_loaded(self.header());
         }
-        // The store still has the loaded bytes of a value that the patch left out as equal, and a
-        // later requirement must quote those.
-        let saved = self.table.iter().map(|(name, current)| {
-            let loaded = self.table.get_loaded(name);
-            let history = History { name, loaded, current: Some(current) };
-            (name, loaded.filter(|_| !self.is_change(&history)).unwrap_or(current))
-        });
-        self.table = Table::of_distinct(self.header(), saved);
     }
 
     /// Makes the patch's changes, all or none, and decodes no value.
@@ -129,14 +123,5 @@ impl Attributes {
             }
         }
         Ok(())
-    }
-
-    fn is_change(&self, history: &History<'_>) -> bool {
-        match (history.loaded, history.current) {
-            (Some(loaded), Some(current)) => {
-                !self.context.same_value(loaded, &self.context, current)
-            }
-            _ => true,
-        }
     }
 }

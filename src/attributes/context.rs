@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::budget::Budget;
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::{ErrorKind, Result};
 use crate::limits::Limits;
-use crate::value::{self, Value};
+use crate::value::{self, Encoder};
 
 /// A codec's settings, and which of its dictionaries is in use.
 #[derive(Clone, Default)]
@@ -22,6 +23,7 @@ pub(crate) struct Context {
 #[derive(Clone, Default)]
 struct Settings {
     limits: Limits,
+    guess_protection: bool,
     trained: Vec<Trained>,
     writing: Option<u32>,
 }
@@ -38,6 +40,15 @@ impl Context {
 
     pub(crate) fn set_limits(&mut self, limits: Limits) {
         self.settings_mut().limits = limits.clamped();
+    }
+
+    pub(crate) fn protect_from_guesses(&mut self) {
+        self.settings_mut().guess_protection = true;
+    }
+
+    #[inline]
+    pub(crate) fn has_guess_protection(&self) -> bool {
+        self.settings.as_ref().is_some_and(|settings| settings.guess_protection)
     }
 
     pub(crate) fn write_with(&mut self, dictionary: Dictionary) {
@@ -131,21 +142,32 @@ impl Context {
         then: impl FnOnce(&[u8]) -> Result<R>,
     ) -> Result<R> {
         self.check_unambiguous()?;
-        value::encode(value, self.dictionary(), self.limits(), then)
+        let encoder = Encoder {
+            dictionary: self.dictionary(),
+            limits: self.limits(),
+            guess_protection: self.has_guess_protection(),
+        };
+        value::encode(value, encoder, &mut (), then)
+    }
+
+    /// A full budget, for one value or for a whole map.
+    #[inline]
+    pub(crate) fn budget(&self) -> Budget {
+        Budget::new(self.limits())
     }
 
     #[inline]
     pub(crate) fn decode<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
-        value::decode(bytes, self.dictionary(), self.limits())
+        self.decode_within(bytes, &mut self.budget())
     }
 
-    /// Whether two encodings hold equal values. One that cannot be read equals only its own bytes.
-    pub(crate) fn same_value(&self, ours: &[u8], other: &Self, theirs: &[u8]) -> bool {
-        (ours == theirs && self.shares_dictionary(other))
-            || matches!(
-                (self.decode::<Value>(ours), other.decode::<Value>(theirs)),
-                (Ok(ours), Ok(theirs)) if ours == theirs
-            )
+    #[inline]
+    pub(crate) fn decode_within<T: DeserializeOwned>(
+        &self,
+        bytes: &[u8],
+        budget: &mut Budget,
+    ) -> Result<T> {
+        value::decode(bytes, self.dictionary(), budget)
     }
 
     #[inline]

@@ -3,6 +3,8 @@
 use super::header::Header;
 use super::name::Name;
 use super::{Attributes, Context, frame};
+use crate::budget::Budget;
+use crate::dictionary::Dictionary;
 use crate::error::{ErrorKind, Result};
 use crate::limits::Limit;
 use crate::quoted::quoted;
@@ -22,6 +24,7 @@ impl Attributes {
     /// # Ok::<(), sesspack::Error>(())
     /// ```
     pub fn inspect(&self) -> Result<Vec<Part>> {
+        self.check_decoded_size()?;
         let mut parts = Vec::new();
         walk_map(&self.context, &self.to_bytes(), &mut parts)?;
         Ok(parts)
@@ -35,12 +38,18 @@ pub(crate) fn walk_map(context: &Context, map: &[u8], parts: &mut Vec<Part>) -> 
     let text = format!("count {}, dictionary {}", header.count, header.dictionary);
     parts.push(Part { range: 0..input.position(), depth: 0, form: "map header", text });
     let context = context.reading(header.dictionary)?;
-    (0..header.count).try_for_each(|_| walk_entry(&context, &mut input, parts))?;
+    let mut budget = context.budget();
+    (0..header.count)
+        .try_for_each(|_| walk_entry(context.dictionary(), &mut budget, &mut input, parts))?;
     input.finish()
 }
 
-fn walk_entry(context: &Context, input: &mut Cursor<'_>, parts: &mut Vec<Part>) -> Result<()> {
-    let (dictionary, limits) = (context.dictionary(), context.limits());
+fn walk_entry(
+    dictionary: &Dictionary,
+    budget: &mut Budget,
+    input: &mut Cursor<'_>,
+    parts: &mut Vec<Part>,
+) -> Result<()> {
     let name_start = input.position();
     let name = Name::read(input, dictionary)?;
     let name_end = input.position();
@@ -61,7 +70,7 @@ fn walk_entry(context: &Context, input: &mut Cursor<'_>, parts: &mut Vec<Part>) 
         parts.push(Part { range: name_end..start, depth: 1, form: "frame", text });
     }
     let first = parts.len();
-    let reading = value::inspect(bytes, dictionary, limits, parts).map_err(|it| it.shifted(start));
+    let reading = value::inspect(bytes, dictionary, budget, parts).map_err(|it| it.shifted(start));
     for part in &mut parts[first..] {
         part.range = start + part.range.start..start + part.range.end;
         part.depth += 1;

@@ -26,6 +26,7 @@ pub(crate) use self::inspect::walk_map;
 use self::name::{Name, REPEATED, SCRATCH};
 pub use self::patch::{Change, Patch, Requirement};
 use self::table::{Table, entry_len};
+use crate::budget::is_overdrawn;
 use crate::dictionary::DictionaryId;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limit;
@@ -112,7 +113,7 @@ impl Attributes {
                 return Err(Error::from(REPEATED).with_detail(name));
             }
         }
-        map.table = Table::of_distinct(map.header(), map.table.iter());
+        map.mark_saved();
         Ok(map)
     }
 
@@ -198,6 +199,10 @@ impl Attributes {
         self.context.check_unambiguous()?;
         let (dictionary, value) = split_value_prefix(bytes)?;
         self.context.check_accepts(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
+        if self.context.has_guess_protection() {
+            // Another codec may have written it.
+            return self.insert(name, &self.context.decode::<Value>(value)?);
+        }
         self.context.decode::<IgnoredAny>(value)?;
         set(&mut self.table, &self.context, name, value)
     }
@@ -219,15 +224,57 @@ impl Attributes {
         self.table.iter().map(|(name, bytes)| Entry { context: &self.context, name, bytes })
     }
 
-    /// The same attributes under the dictionary that the codec writes with. If that is another
-    /// one, the result is a new map: store it whole, because its patches do not fit the old one.
+    /// Decodes every attribute, in order, and charges them all to one budget of
+    /// [`Limits::decoded_bytes`](crate::Limits::decoded_bytes). Use it in place of a
+    /// [`get`](Self::get) for each name, where every attribute may expand to the whole limit.
+    ///
+    /// ```
+    /// let mut attributes = sesspack::Attributes::new();
+    /// attributes.insert("visits", &3)?;
+    /// for (entry, value) in attributes.decode_all::<u32>() {
+    ///     assert_eq!((&*entry.name(), value?), ("visits", 3));
+    /// }
+    /// # Ok::<(), sesspack::Error>(())
+    /// ```
+    pub fn decode_all<T: DeserializeOwned>(&self) -> impl Iterator<Item = (Entry<'_>, Result<T>)> {
+        let mut budget = self.context.budget();
+        self.iter().map(move |entry| (entry, self.context.decode_within(entry.bytes, &mut budget)))
+    }
+
+    /// Fails if [`decode_all`](Self::decode_all) would pass its budget. Call it before storing a
+    /// map that will be decoded whole. It steps over the values without building them, stops at
+    /// the limit, and reports no other fault.
+    ///
+    /// ```
+    /// use sesspack::{Codec, Limits};
+    ///
+    /// let codec = Codec::new().with_limits(Limits { decoded_bytes: 100, ..Limits::default() });
+    /// let mut attributes = codec.attributes();
+    /// attributes.insert("first", &"x".repeat(60))?;
+    /// attributes.check_decoded_size()?;
+    /// attributes.insert("second", &"x".repeat(60))?;
+    /// assert!(attributes.check_decoded_size().is_err());
+    /// # Ok::<(), sesspack::Error>(())
+    /// ```
+    pub fn check_decoded_size(&self) -> Result<()> {
+        let mut errors = self.decode_all::<IgnoredAny>().filter_map(|(_, value)| value.err());
+        match errors.any(|error| is_overdrawn(&error)) {
+            true => Err(self.context.limits().exceeded(Limit::DecodedBytes)),
+            false => Ok(()),
+        }
+    }
+
+    /// The same attributes under the dictionary that the codec writes with, and under its
+    /// [guess protection](crate::Codec::with_guess_protection). With another dictionary or with
+    /// that protection, the result is a new map: store it whole, because its patches do not fit
+    /// the old one.
     pub fn recode(&self) -> Result<Self> {
         let mut recoded = Self::empty(self.context.writing());
-        if recoded.dictionary_id() == self.dictionary_id() {
+        if recoded.dictionary_id() == self.dictionary_id() && !self.context.has_guess_protection() {
             return Ok(self.clone());
         }
-        for entry in self.iter() {
-            recoded.insert(&entry.name(), &entry.value::<Value>()?)?;
+        for (entry, value) in self.decode_all::<Value>() {
+            recoded.insert(&entry.name(), &value?)?;
         }
         Ok(recoded)
     }
@@ -260,11 +307,22 @@ impl Default for Attributes {
 
 impl PartialEq for Attributes {
     fn eq(&self, other: &Self) -> bool {
+        let shares_dictionary = self.context.shares_dictionary(&other.context);
+        let (mut our_budget, mut their_budget) = (self.context.budget(), other.context.budget());
+        // A value that cannot be read equals only its own bytes.
+        let mut same_value = |ours: &[u8], theirs: &[u8]| {
+            (shares_dictionary && ours == theirs)
+                || matches!(
+                    (
+                        self.context.decode_within::<Value>(ours, &mut our_budget),
+                        other.context.decode_within::<Value>(theirs, &mut their_budget),
+                    ),
+                    (Ok(ours), Ok(theirs)) if ours == theirs
+                )
+        };
         self.len() == other.len()
             && self.iter().all(|entry| {
-                other.get_bytes(&entry.name()).is_some_and(|theirs| {
-                    self.context.same_value(entry.bytes, &other.context, theirs)
-                })
+                other.get_bytes(&entry.name()).is_some_and(|theirs| same_value(entry.bytes, theirs))
             })
     }
 }
@@ -273,9 +331,8 @@ impl PartialEq for Attributes {
 impl Serialize for Attributes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(Some(self.len()))?;
-        for entry in self.iter() {
-            let value: Value = entry.value().map_err(S::Error::custom)?;
-            map.serialize_entry(&entry.name(), &value)?;
+        for (entry, value) in self.decode_all::<Value>() {
+            map.serialize_entry(&entry.name(), &value.map_err(S::Error::custom)?)?;
         }
         map.end()
     }

@@ -59,7 +59,7 @@ enum State {
 
 /// One name, with the value that it was loaded with and the one that it has now.
 #[derive(Clone, Copy)]
-pub(super) struct History<'a> {
+pub(super) struct Edit<'a> {
     pub(super) name: Name<'a>,
     pub(super) loaded: Option<&'a [u8]>,
     pub(super) current: Option<&'a [u8]>,
@@ -118,25 +118,26 @@ impl Table {
         self.index = index_for(slots);
     }
 
-    /// A table that counts as loaded, from as many distinct names as `header` declares.
-    pub(super) fn of_distinct<'a>(
-        header: Header,
-        entries: impl Iterator<Item = (Name<'a>, &'a [u8])>,
-    ) -> Self {
-        let mut table = Self { len: header.count, ..Self::new() };
-        let mut bytes = Vec::new();
+    /// Makes the present entries the loaded ones, with one copy of their bytes.
+    pub(super) fn take_as_loaded(&mut self, header: Header) {
+        let mut bytes = Vec::with_capacity(header.encoded_len() + self.body_len);
         header.write(&mut bytes);
-        for (name, value) in entries {
-            name.write(&mut bytes);
-            let body = ending(bytes.len(), name.body);
-            frame::write(value, &mut bytes);
-            let value = ending(bytes.len(), value);
-            table.slots.push(Slot { name: body, value, tag: name.tag(), state: State::Loaded });
+        let mut end = bytes.len();
+        self.write(&mut bytes);
+        let slots_before = self.slots.len();
+        self.slots.retain(|slot| !matches!(slot.state, State::Removed | State::Dead));
+        for position in 0..self.slots.len() {
+            let slot = self.slots[position];
+            let (name, value) = (self.name(&slot), self.value(&slot).unwrap_or_default());
+            let body = ending(end + name.encoded_len(), name.body);
+            end += entry_len(name, value);
+            let value = ending(end, value);
+            self.slots[position] = Slot { name: body, value, state: State::Loaded, ..slot };
         }
-        table.body_len = bytes.len() - header.encoded_len();
-        table.loaded = bytes.into();
-        table.reindex();
-        table
+        (self.loaded, self.edits, self.edited) = (bytes.into(), SmallVec::new(), false);
+        if self.slots.len() != slots_before {
+            self.reindex();
+        }
     }
 
     #[inline]
@@ -196,14 +197,14 @@ impl Table {
     }
 
     /// Every name that was written or removed since the load.
-    pub(super) fn edits(&self) -> impl Iterator<Item = History<'_>> {
+    pub(super) fn edits(&self) -> impl Iterator<Item = Edit<'_>> {
         let is_edit = |slot: &&Slot| !matches!(slot.state, State::Loaded | State::Dead);
-        self.slots.iter().filter(is_edit).map(|slot| self.history(slot))
+        self.slots.iter().filter(is_edit).map(|slot| self.edit(slot))
     }
 
     /// The value that `name` was loaded with.
     pub(super) fn get_loaded(&self, name: Name<'_>) -> Option<&[u8]> {
-        self.history(&self.slots[self.find(name)?]).loaded
+        self.edit(&self.slots[self.find(name)?]).loaded
     }
 
     /// Sets the value of `name`, for which [`Table::find`] gave `position`.
@@ -343,12 +344,12 @@ impl Table {
         }
     }
 
-    fn history(&self, slot: &Slot) -> History<'_> {
+    fn edit(&self, slot: &Slot) -> Edit<'_> {
         let loaded = match slot.state {
             State::Added | State::Dead => None,
             _ => frame::read(&mut Cursor::new(&self.loaded[slot.name.end()..])).ok(),
         };
-        History { name: self.name(slot), loaded, current: self.value(slot) }
+        Edit { name: self.name(slot), loaded, current: self.value(slot) }
     }
 }
 

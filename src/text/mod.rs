@@ -7,5 +7,6 @@ pub(crate) mod decimal;
 pub(crate) mod ip;
 pub(crate) mod jwt;
 pub(crate) mod phrases;
+pub(crate) mod randomness;
 pub(crate) mod time;
 pub(crate) mod token;

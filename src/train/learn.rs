@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::code_lengths;
 use super::observers::{Pass, Pieces, Shape, Shapes, Survey, Usage};
 use super::samples::Sample;
-use super::tally::{Count, MIN_SAMPLES, Tally};
+use super::tally::{Count, MIN_OWNERS, Tally};
 use crate::dictionary::code::{CONTEXTS, SYMBOLS};
 use crate::dictionary::content::{Constant, Content, Field};
 use crate::dictionary::{Dictionary, MAX_OWN_SHAPES, MAX_OWN_WORDS, built_in};
@@ -48,7 +48,7 @@ impl Entry {
 
 struct Learner<'a> {
     samples: &'a [Sample],
-    min_samples: usize,
+    min_owners: usize,
     /// The bytes that words and shapes may take in the file.
     room: usize,
     content: Content<String>,
@@ -63,14 +63,14 @@ pub(super) fn learn(
     let content =
         Content { words: Vec::new(), shapes: Vec::new(), lengths: built_in::content().lengths };
     // Among many samples, three that agree may be chance, or one visitor.
-    let min_samples = MIN_SAMPLES.max(samples.len() / 400);
+    let min_owners = MIN_OWNERS.max(samples.len() / 400);
     let room = max_bytes - FIXED_BYTES;
-    let mut learner = Learner { samples, min_samples, room, content, step };
+    let mut learner = Learner { samples, min_owners, room, content, step };
     let wholes = learner.strings_and_shapes()?;
     learner.keep(wholes.clone());
     for _ in 0..PHRASE_PASSES {
         let pieces = learner.pass(&learner.dictionary()?, Pieces::default())?.pieces;
-        let phrases = pieces.shared_by(min_samples).map(|(text, count)| (Entry::Word(text), count));
+        let phrases = pieces.shared_by(min_owners).map(|(text, count)| (Entry::Word(text), count));
         learner.keep(wholes.iter().cloned().chain(phrases).collect());
     }
     for _ in 0..USAGE_PASSES {
@@ -90,8 +90,8 @@ impl Learner<'_> {
     }
 
     fn pass<P: Pass>(&mut self, dictionary: &Dictionary, mut pass: P) -> Result<P> {
-        for (number, sample) in (1..).zip(self.samples) {
-            pass.begin(number, sample.names());
+        for sample in self.samples {
+            pass.begin(sample.owner, sample.names());
             sample.encode(dictionary, &mut pass)?;
         }
         (self.step)();
@@ -99,13 +99,12 @@ impl Learner<'_> {
     }
 
     fn strings_and_shapes(&mut self) -> Result<Vec<(Entry, Count)>> {
-        let min_samples = self.min_samples;
+        let min_owners = self.min_owners;
         let Survey { strings, fields, .. } =
             self.pass(Dictionary::built_in(), Survey::default())?;
-        let shapes = Shapes { sample: 0, fields: &fields, min_samples, shapes: Tally::default() };
-        let shapes = self.pass(Dictionary::built_in(), shapes)?.shapes.shared_by(min_samples);
-        let strings =
-            strings.shared_by(min_samples).map(|(text, count)| (Entry::Word(text), count));
+        let shapes = Shapes { owner: 0, fields: &fields, min_owners, shapes: Tally::default() };
+        let shapes = self.pass(Dictionary::built_in(), shapes)?.shapes.shared_by(min_owners);
+        let strings = strings.shared_by(min_owners).map(|(text, count)| (Entry::Word(text), count));
         Ok(strings.chain(shapes.map(|(shape, count)| (Entry::Shape(shape), count))).collect())
     }
 
@@ -137,11 +136,11 @@ impl Learner<'_> {
     fn keep_what_is_used(&mut self) -> Result<()> {
         let dictionary = self.dictionary()?;
         let usage = self.pass(&dictionary, Usage::new(&dictionary))?;
-        let words = usage.words.iter().filter(|(_, word)| word.all.samples >= self.min_samples);
+        let words = usage.words.iter().filter(|(_, word)| word.all.owners >= self.min_owners);
         let words = words.filter_map(|(&index, word)| {
             Some((Entry::Word(dictionary.word(index)?.into()), word.all))
         });
-        let shapes = usage.shapes.shared_by(self.min_samples).filter_map(|(index, count)| {
+        let shapes = usage.shapes.shared_by(self.min_owners).filter_map(|(index, count)| {
             let fields = dictionary.fields(dictionary.shape(index)?).iter();
             let owned = fields.map(|field| field.map(|span| span.of(dictionary.text()).to_owned()));
             Some((Entry::Shape(owned.collect()), count))

@@ -10,7 +10,7 @@ mod times;
 use std::fmt;
 
 use self::samples::Reservoir;
-use self::tally::MIN_SAMPLES;
+use self::tally::MIN_OWNERS;
 use crate::attributes::Attributes;
 use crate::dictionary::Dictionary;
 use crate::error::{ErrorKind, Result};
@@ -23,7 +23,7 @@ const HOLD_OUT: usize = 5;
 /// Learns a [`Dictionary`] from an application's own sessions.
 ///
 /// The same samples in the same order give the same dictionary. It keeps only text that at least
-/// three samples share, and no date or time. Memory is bounded: from any number of samples it draws
+/// three owners share, and no date or time. Memory is bounded: from any number of samples it draws
 /// up to 4,000, and up to 2 MiB of them.
 ///
 /// ```
@@ -76,9 +76,28 @@ impl Trainer {
         Self { max_bytes, ..self }
     }
 
-    /// Offers one session. Give each session once: three copies count as three samples.
+    /// Offers one session, which counts as an owner of its own. Where one user may have several
+    /// sessions, use [`add_for_owner`](Self::add_for_owner).
     pub fn add(&mut self, sample: &Attributes) -> Result<()> {
-        self.reservoir.offer(sample)
+        self.reservoir.offer(None, sample)
+    }
+
+    /// Offers one session of the user `owner`. However many sessions a user has, they count once
+    /// towards the three that must share a text, so they cannot put that user's address in the
+    /// dictionary.
+    ///
+    /// ```
+    /// let mut session = sesspack::Attributes::new();
+    /// session.insert("email", "ada@quokka.example")?;
+    /// let mut trainer = sesspack::Trainer::new();
+    /// for _device in 0..10 {
+    ///     trainer.add_for_owner("user 7", &session)?;
+    /// }
+    /// assert_eq!(trainer.finish(|_, _| {})?.dictionary.words().count(), 0);
+    /// # Ok::<(), sesspack::Error>(())
+    /// ```
+    pub fn add_for_owner(&mut self, owner: &str, attributes: &Attributes) -> Result<()> {
+        self.reservoir.offer(Some(owner), attributes)
     }
 
     /// Trains, and calls `progress` with the steps done and the steps in all.
@@ -89,7 +108,7 @@ impl Trainer {
             );
         }
         let samples = self.reservoir.offered();
-        if samples < MIN_SAMPLES {
+        if samples < MIN_OWNERS {
             return Err(ErrorKind::InvalidArgument("training needs at least three samples").into());
         }
         let drawn = self.reservoir.into_samples();

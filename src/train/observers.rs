@@ -22,14 +22,14 @@ const COMMON: usize = 10;
 pub(super) type Shape = Vec<Field<String>>;
 
 pub(super) trait Pass: Observer {
-    /// A sample begins. They are numbered from 1.
-    fn begin<'a>(&mut self, sample: usize, names: impl Iterator<Item = &'a str>);
+    /// A sample of `owner` begins.
+    fn begin<'a>(&mut self, owner: usize, names: impl Iterator<Item = &'a str>);
 }
 
 /// Whole strings, and the values that objects have under each key.
 #[derive(Default)]
 pub(super) struct Survey {
-    sample: usize,
+    owner: usize,
     pub(super) strings: Tally<String>,
     /// By fingerprint: each list of keys, and each value under a key of one.
     pub(super) fields: Tally<u64>,
@@ -49,8 +49,8 @@ fn fingerprint(keys: u64, field: &Field<&str>) -> u64 {
 }
 
 impl Pass for Survey {
-    fn begin<'a>(&mut self, sample: usize, names: impl Iterator<Item = &'a str>) {
-        self.sample = sample;
+    fn begin<'a>(&mut self, owner: usize, names: impl Iterator<Item = &'a str>) {
+        self.owner = owner;
         names.for_each(|name| self.string(name));
     }
 }
@@ -60,32 +60,32 @@ impl SymbolObserver for Survey {}
 impl Observer for Survey {
     fn string(&mut self, text: &str) {
         if (1..=MAX_WORD_LEN).contains(&text.len()) && times_in(text).next().is_none() {
-            self.strings.add(text, self.sample);
+            self.strings.add(text, self.owner);
         }
     }
 
     fn object<'a>(&mut self, fields: impl Iterator<Item = Field<&'a str>>) {
         let Some((fields, keys)) = keyed(fields) else { return };
-        self.fields.add(&keys, self.sample);
+        self.fields.add(&keys, self.owner);
         for field in
             fields.iter().filter(|field| field.constant.is_some_and(|value| !is_time(value)))
         {
-            self.fields.add(&fingerprint(keys, field), self.sample);
+            self.fields.add(&fingerprint(keys, field), self.owner);
         }
     }
 }
 
 /// Each object as two shapes: with its common values, and with only those that never vary.
 pub(super) struct Shapes<'a> {
-    pub(super) sample: usize,
+    pub(super) owner: usize,
     pub(super) fields: &'a Tally<u64>,
-    pub(super) min_samples: usize,
+    pub(super) min_owners: usize,
     pub(super) shapes: Tally<Shape>,
 }
 
 impl Pass for Shapes<'_> {
-    fn begin<'a>(&mut self, sample: usize, _: impl Iterator<Item = &'a str>) {
-        self.sample = sample;
+    fn begin<'a>(&mut self, owner: usize, _: impl Iterator<Item = &'a str>) {
+        self.owner = owner;
     }
 }
 
@@ -95,13 +95,13 @@ impl Observer for Shapes<'_> {
     fn object<'a>(&mut self, fields: impl Iterator<Item = Field<&'a str>>) {
         let Some((fields, keys)) = keyed(fields) else { return };
         let objects = self.fields.get(&keys);
-        if objects.samples < self.min_samples {
+        if objects.owners < self.min_owners {
             return;
         }
         let shape = |least_uses: usize| -> Shape {
             let settle = |field: &Field<&str>| {
                 let count = self.fields.get(&fingerprint(keys, field));
-                let is_fixed = count.samples >= self.min_samples && count.uses >= least_uses;
+                let is_fixed = count.owners >= self.min_owners && count.uses >= least_uses;
                 let constant = field.constant.filter(|_| is_fixed);
                 Field { constant, ..*field }.map(|&text| text.to_owned())
             };
@@ -109,9 +109,9 @@ impl Observer for Shapes<'_> {
         };
         let (specific, general) = (shape(objects.uses / COMMON), shape(objects.uses));
         if specific != general {
-            self.shapes.add(&specific, self.sample);
+            self.shapes.add(&specific, self.owner);
         }
-        self.shapes.add(&general, self.sample);
+        self.shapes.add(&general, self.owner);
     }
 }
 
@@ -119,7 +119,7 @@ impl Observer for Shapes<'_> {
 /// after pass grows the longest phrases that samples share.
 #[derive(Default)]
 pub(super) struct Pieces {
-    sample: usize,
+    owner: usize,
     /// The last piece of the present string.
     previous: Option<Range<usize>>,
     /// The dates and times in that string, in order.
@@ -128,8 +128,8 @@ pub(super) struct Pieces {
 }
 
 impl Pass for Pieces {
-    fn begin<'a>(&mut self, sample: usize, _: impl Iterator<Item = &'a str>) {
-        self.sample = sample;
+    fn begin<'a>(&mut self, owner: usize, _: impl Iterator<Item = &'a str>) {
+        self.owner = owner;
     }
 }
 
@@ -142,7 +142,7 @@ impl SymbolObserver for Pieces {
         let adjoining = self.previous.replace(range.clone()).filter(|last| last.end == range.start);
         for start in adjoining.map(|last| last.start).into_iter().chain([range.start]) {
             if (MIN_PHRASE..=MAX_WORD_LEN).contains(&(range.end - start)) {
-                self.pieces.add(&text[start..range.end], self.sample);
+                self.pieces.add(&text[start..range.end], self.owner);
             }
         }
     }
@@ -164,7 +164,7 @@ pub(super) struct WordUse {
 
 /// How much use a dictionary's words, shapes and symbols get.
 pub(super) struct Usage<'a> {
-    sample: usize,
+    owner: usize,
     dictionary: &'a Dictionary,
     pub(super) words: foldhash::HashMap<usize, WordUse>,
     pub(super) shapes: Tally<usize>,
@@ -174,19 +174,19 @@ pub(super) struct Usage<'a> {
 impl<'a> Usage<'a> {
     pub(super) fn new(dictionary: &'a Dictionary) -> Self {
         let symbols = Box::new([[0; SYMBOLS]; CONTEXTS]);
-        Self { sample: 0, dictionary, words: Default::default(), shapes: Tally::default(), symbols }
+        Self { owner: 0, dictionary, words: Default::default(), shapes: Tally::default(), symbols }
     }
 
     fn count(&mut self, index: usize) -> &mut WordUse {
         let word = self.words.entry(index).or_default();
-        word.all.add(self.sample);
+        word.all.add(self.owner);
         word
     }
 }
 
 impl Pass for Usage<'_> {
-    fn begin<'a>(&mut self, sample: usize, names: impl Iterator<Item = &'a str>) {
-        self.sample = sample;
+    fn begin<'a>(&mut self, owner: usize, names: impl Iterator<Item = &'a str>) {
+        self.owner = owner;
         for index in names.filter_map(|name| self.dictionary.find_word(name)) {
             self.count(index).as_name += 1;
         }
@@ -209,6 +209,6 @@ impl Observer for Usage<'_> {
     }
 
     fn shape(&mut self, index: usize) {
-        self.shapes.add(&index, self.sample);
+        self.shapes.add(&index, self.owner);
     }
 }

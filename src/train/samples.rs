@@ -1,13 +1,16 @@
 //! An even, repeatable draw from any number of samples, in bounded memory.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 
 use crate::attributes::Attributes;
 use crate::codec::{Codec, from_slice, to_vec};
 use crate::dictionary::Dictionary;
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::value::{self, Observer, Value};
+use crate::value::{self, Encoder, Observer, Value};
 
 const MAX_SAMPLES: usize = 4000;
 const MAX_BYTES: usize = 2 << 20;
@@ -20,6 +23,8 @@ const ENTRY_BYTES: usize = 12;
 /// Names, and values under the built-in dictionary.
 #[derive(Default)]
 pub(super) struct Sample {
+    /// The same for the samples of one owner. In a draw those stand together, numbered from 1.
+    pub(super) owner: usize,
     entries: Vec<(String, Vec<u8>)>,
     bytes: usize,
     /// The size of the attributes that were too large to take.
@@ -29,6 +34,7 @@ pub(super) struct Sample {
 impl Sample {
     fn of(attributes: &Attributes) -> Result<Self> {
         let mut sample = Self::default();
+        attributes.check_decoded_size()?;
         for entry in attributes.iter() {
             let name = entry.name();
             let size = name.len() + entry.bytes().len();
@@ -55,7 +61,8 @@ impl Sample {
     ) -> Result<()> {
         self.entries.iter().try_for_each(|(_, bytes)| {
             let value: Value = from_slice(bytes)?;
-            value::encode_observed(&value, dictionary, &Limits::DEFAULT, observer, |_| Ok(()))
+            let encoder = Encoder { dictionary, limits: &Limits::DEFAULT, guess_protection: false };
+            value::encode(&value, encoder, observer, |_| Ok(()))
         })
     }
 
@@ -70,7 +77,8 @@ impl Sample {
 
 /// Keeps the samples with the lowest lots, where a lot is a hash of the sample's number.
 pub(super) struct Reservoir {
-    kept: BTreeMap<u64, Sample>,
+    /// Each sample, after a hash of its owner's name if it has one.
+    kept: BTreeMap<u64, (Option<u64>, Sample)>,
     bytes: usize,
     offered: usize,
     /// The lowest lot that was turned out.
@@ -82,17 +90,19 @@ impl Reservoir {
         Self { kept: BTreeMap::new(), bytes: 0, offered: 0, cutoff: u64::MAX }
     }
 
-    pub(super) fn offer(&mut self, attributes: &Attributes) -> Result<()> {
+    pub(super) fn offer(&mut self, owner: Option<&str>, attributes: &Attributes) -> Result<()> {
         // Multiples of the golden ratio spread evenly, and fall in step with no period.
         let lot = (self.offered as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         if lot < self.cutoff {
             let sample = Sample::of(attributes)?;
             self.bytes += sample.bytes;
-            self.kept.insert(lot, sample);
+            // Two owners whose hashes collide count as one, which is the safe side.
+            self.kept
+                .insert(lot, (owner.map(|owner| FixedState::default().hash_one(owner)), sample));
         }
         self.offered += 1;
         while (self.kept.len() > MAX_SAMPLES || self.bytes > MAX_BYTES)
-            && let Some((lot, sample)) = self.kept.pop_last()
+            && let Some((lot, (_, sample))) = self.kept.pop_last()
         {
             self.cutoff = lot;
             self.bytes -= sample.bytes;
@@ -105,6 +115,13 @@ impl Reservoir {
     }
 
     pub(super) fn into_samples(self) -> Vec<Sample> {
-        self.kept.into_values().collect()
+        let mut numbers: BTreeMap<u64, usize> = BTreeMap::new();
+        let numbered = (1..).zip(self.kept.into_values()).map(|(number, (owner, sample))| {
+            let owner = owner.map_or(number, |owner| *numbers.entry(owner).or_insert(number));
+            Sample { owner, ..sample }
+        });
+        let mut samples: Vec<Sample> = numbered.collect();
+        samples.sort_by_key(|sample| sample.owner);
+        samples
     }
 }

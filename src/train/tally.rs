@@ -1,25 +1,25 @@
-//! Counts how often things occur, and in how many samples.
+//! Counts how often things occur, and for how many owners. A sample with no owner counts as one.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
 
 use foldhash::HashMap;
 
-/// Nothing that fewer samples share is ever kept.
-pub(super) const MIN_SAMPLES: usize = 3;
+/// Nothing that fewer owners share is ever kept.
+pub(super) const MIN_OWNERS: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Count {
     pub(super) uses: usize,
-    pub(super) samples: usize,
-    last_sample: usize,
+    pub(super) owners: usize,
+    last_owner: usize,
 }
 
 impl Count {
-    /// Samples are numbered from 1, and come in order.
-    pub(super) fn add(&mut self, sample: usize) {
+    /// Owners are numbered from 1, and come in order.
+    pub(super) fn add(&mut self, owner: usize) {
         self.uses += 1;
-        self.samples += usize::from(std::mem::replace(&mut self.last_sample, sample) != sample);
+        self.owners += usize::from(std::mem::replace(&mut self.last_owner, owner) != owner);
     }
 }
 
@@ -32,14 +32,14 @@ impl<Key> Default for Tally<Key> {
 }
 
 impl<Key: Hash + Eq> Tally<Key> {
-    pub(super) fn add<Lent>(&mut self, key: &Lent, sample: usize)
+    pub(super) fn add<Lent>(&mut self, key: &Lent, owner: usize)
     where
         Lent: ToOwned<Owned = Key> + Hash + Eq + ?Sized,
         Key: Borrow<Lent>,
     {
         match self.0.get_mut(key) {
-            Some(count) => count.add(sample),
-            None => self.0.entry(key.to_owned()).or_default().add(sample),
+            Some(count) => count.add(owner),
+            None => self.0.entry(key.to_owned()).or_default().add(owner),
         }
     }
 
@@ -47,8 +47,8 @@ impl<Key: Hash + Eq> Tally<Key> {
         self.0.get(key).copied().unwrap_or_default()
     }
 
-    /// What at least `samples` samples share, in no particular order.
-    pub(super) fn shared_by(self, samples: usize) -> impl Iterator<Item = (Key, Count)> {
-        self.0.into_iter().filter(move |(_, count)| count.samples >= samples)
+    /// What at least so many `owners` share, in no particular order.
+    pub(super) fn shared_by(self, owners: usize) -> impl Iterator<Item = (Key, Count)> {
+        self.0.into_iter().filter(move |(_, count)| count.owners >= owners)
     }
 }

@@ -36,6 +36,15 @@ use crate::error::Result;
 use crate::limits::{Limit, Limits};
 use crate::span::Span;
 
+/// What a value is encoded under.
+#[derive(Clone, Copy)]
+pub(crate) struct Encoder<'a> {
+    pub(crate) dictionary: &'a Dictionary,
+    pub(crate) limits: &'a Limits,
+    /// No value refers to another, unless it is too random to guess.
+    pub(crate) guess_protection: bool,
+}
+
 #[derive(Default)]
 struct Workspace {
     tape: Tape,
@@ -67,22 +76,11 @@ fn give_back<T>(spare: &'static LocalKey<Spare<T>>, buffers: Box<T>, size: usize
     }
 }
 
-/// Encodes `value`, and lends the bytes to `then`.
+/// Encodes `value` while `observer` watches, and lends the bytes to `then`.
 #[inline]
 pub(crate) fn encode<T: Serialize + ?Sized, R>(
     value: &T,
-    dictionary: &Dictionary,
-    limits: &Limits,
-    then: impl FnOnce(&[u8]) -> Result<R>,
-) -> Result<R> {
-    encode_observed(value, dictionary, limits, &mut (), then)
-}
-
-#[inline]
-pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
-    value: &T,
-    dictionary: &Dictionary,
-    limits: &Limits,
+    Encoder { dictionary, limits, guess_protection }: Encoder<'_>,
     observer: &mut impl Observer,
     then: impl FnOnce(&[u8]) -> Result<R>,
 ) -> Result<R> {
@@ -92,7 +90,8 @@ pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
     value.serialize(&mut recorder)?;
     let Recorder { tape, budget } = &mut recorder;
     tape.failure.take().map_or(Ok(()), Err)?;
-    Writer { dictionary, tape, budget, memory, observer, out }.value(0, Span::default());
+    Writer { dictionary, guess_protection, tape, budget, memory, observer, out }
+        .value(0, Span::default());
     let result = limits.check(Limit::EncodedBytes, out.len()).and_then(|()| then(out));
     let size = tape.size();
     tape.clear();
@@ -102,17 +101,17 @@ pub(crate) fn encode_observed<T: Serialize + ?Sized, R>(
     result
 }
 
-/// Runs `read` over exactly one value.
+/// Runs `read` over exactly one value, and charges it to `budget`.
 #[inline]
 fn with_reader<T>(
     bytes: &[u8],
     dictionary: &Dictionary,
-    limits: &Limits,
+    budget: &mut Budget,
     read: impl FnOnce(&mut Reader<'_>) -> Result<T>,
 ) -> Result<T> {
-    limits.check(Limit::EncodedBytes, bytes.len())?;
+    budget.limits().check(Limit::EncodedBytes, bytes.len())?;
     let mut history = borrow(&HISTORY);
-    let mut reader = Reader::new(bytes, dictionary, Budget::new(limits), &mut history);
+    let mut reader = Reader::new(bytes, dictionary, *budget, &mut history);
     let mut result = read(&mut reader);
     if let Some(fault) = reader.fault.take() {
         result = Err(fault.at_byte(reader.item_start));
@@ -120,6 +119,10 @@ fn with_reader<T>(
         && let Err(error) = reader.input.finish()
     {
         result = Err(error);
+    }
+    match &result {
+        Ok(_) => budget.take_charges(reader.budget),
+        Err(error) => budget.take_failed_charges(reader.budget, reader.history.text.len(), error),
     }
     let size = history.size();
     history.clear();
@@ -131,17 +134,17 @@ fn with_reader<T>(
 pub(crate) fn decode<T: DeserializeOwned>(
     bytes: &[u8],
     dictionary: &Dictionary,
-    limits: &Limits,
+    budget: &mut Budget,
 ) -> Result<T> {
-    with_reader(bytes, dictionary, limits, |reader| T::deserialize(reader))
+    with_reader(bytes, dictionary, budget, |reader| T::deserialize(reader))
 }
 
 /// Appends a value's rows to `parts`, up to its fault if it has one.
 pub(crate) fn inspect(
     bytes: &[u8],
     dictionary: &Dictionary,
-    limits: &Limits,
+    budget: &mut Budget,
     parts: &mut Vec<Part>,
 ) -> Result<()> {
-    with_reader(bytes, dictionary, limits, |reader| inspect::walk(reader, "", parts))
+    with_reader(bytes, dictionary, budget, |reader| inspect::walk(reader, "", parts))
 }

@@ -11,7 +11,7 @@ use crate::text::decimal::Decimal;
 use crate::text::phrases::{self, Place};
 use crate::text::time::Time;
 use crate::text::token::{self, Token};
-use crate::text::{base64, ip, jwt};
+use crate::text::{base64, ip, jwt, randomness};
 
 /// A shorter string is tried as phrases even if it looks random, since that costs little.
 const CLEARLY_A_TOKEN: usize = 12;
@@ -22,7 +22,8 @@ impl<O: Observer> Writer<'_, O> {
     pub(super) fn string(&mut self, span: Span, depth: u32) {
         let text = span.bytes_of(&self.tape.text);
         if let Some(time) = Time::parse(text) {
-            time.write(self.memory.time.replace(time), self.out);
+            let previous = self.memory.time.replace(time).filter(|_| !self.guess_protection);
+            time.write(previous, self.out);
             return self.count_string(span);
         }
         if text.is_empty() {
@@ -40,11 +41,20 @@ impl<O: Observer> Writer<'_, O> {
             return tags::write_with_varint(tags::REPEAT, back.into(), self.out);
         }
         self.observer.string(span.of(&self.tape.text));
-        if !self.typed(span) && !self.embedded(span, depth) {
+        let is_typed = self.typed(span);
+        let is_embedded = !is_typed && self.embedded(span, depth);
+        if !is_typed && !is_embedded {
             self.spelled(span);
         }
+        let may_repeat = !self.guess_protection || {
+            let text = span.of(&self.tape.text);
+            // A signature makes a whole JWT unguessable. Base64 only looks random.
+            let signature = text.rsplit_once('.').filter(|_| text.starts_with("eyJ"));
+            let token = if is_embedded { signature.map_or("", |it| it.1) } else { text };
+            randomness::is_unguessable(token.as_bytes())
+        };
         // One character is no longer than a repeat, and a lone string is never repeated.
-        if span.len() > 1 && self.tape.nodes.len() > 1 {
+        if may_repeat && span.len() > 1 && self.tape.nodes.len() > 1 {
             let rehash = |(earlier, _): &(Span, u32)| hash(earlier.bytes_of(&self.tape.text));
             self.memory.strings.insert_unique(key, (span, self.memory.string_count), rehash);
         }
@@ -149,7 +159,12 @@ impl<O: Observer> Writer<'_, O> {
             return token.write(text, self.out);
         }
         let start = self.out.len();
-        let place = Place { buffer: &self.tape.text, span, history_start: self.memory.history_len };
+        let place = Place {
+            buffer: &self.tape.text,
+            span,
+            history_start: self.memory.history_len,
+            guess_protection: self.guess_protection,
+        };
         phrases::Writer::new(self.dictionary, self.observer, self.out)
             .write(place, &mut self.memory.words);
         let written = self.out.len() - start;

@@ -71,6 +71,7 @@ impl Memory {
 
 pub(crate) struct Writer<'a, O> {
     pub(crate) dictionary: &'a Dictionary,
+    pub(crate) guess_protection: bool,
     pub(crate) tape: &'a mut Tape,
     /// What is left for values inside strings, once the tape itself is paid for.
     pub(crate) budget: &'a mut Budget,
@@ -135,7 +136,7 @@ impl<O: Observer> Writer<'_, O> {
         if value <= tags::SMALL_LAST.into() {
             return self.out.push(tags::SMALL + value as u8);
         }
-        if value >= tags::NEAR_FLOOR {
+        if value >= tags::NEAR_FLOOR && !self.guess_protection {
             let is_time = names_a_time(key.bytes_of(&self.tape.text));
             // A delta shows how near two numbers are, so only times may have one. Any other
             // number could be a secret, and is repeated whole or not at all.

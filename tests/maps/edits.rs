@@ -2,31 +2,59 @@
 
 use serde::{Serialize, Serializer};
 use serde_json::json;
+use serde_json::value::RawValue;
 use sesspack::{Attributes, Category, Codec, Creation, DictionaryId, ErrorKind, Session};
 
 use crate::support::{hex, loaded, names};
 
-/// A map whose one attribute was loaded, then set to an equal value with other bytes.
-fn reordered() -> (bytes::Bytes, Attributes) {
+/// What the store holds after `before` was saved and `after` was inserted over it.
+fn replaced(before: &impl Serialize, after: &impl Serialize) -> (bytes::Bytes, Attributes) {
     let mut attributes = Attributes::new();
-    attributes.insert("cart", &json!({"pears": 1, "quinces": 2})).unwrap();
+    attributes.insert("cart", before).unwrap();
     let stored = attributes.to_bytes();
     attributes.mark_saved();
-    attributes.insert("cart", &json!({"quinces": 2, "pears": 1})).unwrap();
-    assert_ne!(attributes.to_bytes(), stored);
-    (stored, attributes)
+    attributes.insert("cart", after).unwrap();
+    (attributes.patch().apply(stored).unwrap(), attributes)
 }
 
 #[test]
-fn an_equal_value_in_other_bytes_is_no_change() {
-    let (stored, attributes) = reordered();
+fn another_order_or_another_spelling_is_a_change() {
+    let raw = |text: &str| RawValue::from_string(text.to_owned()).unwrap();
+    let outcomes = [
+        (
+            replaced(&json!({"tea": 2, "jam": 1}), &json!({"jam": 1, "tea": 2})),
+            r#"{"jam":1,"tea":2}"#,
+        ),
+        (replaced(&raw("1.5"), &raw("1.50")), "1.50"),
+    ];
+    for ((stored, _), text) in outcomes {
+        let read = Attributes::from_bytes(stored).unwrap().get::<Box<RawValue>>("cart");
+        assert_eq!(read.unwrap().unwrap().get(), text);
+    }
+}
+
+#[test]
+fn the_same_bytes_again_are_no_change() {
+    assert!(replaced(&["tea", "jam"], &["tea", "jam"]).1.patch().is_empty());
+}
+
+#[test]
+fn reading_what_another_encoder_wrote_is_no_change() {
+    // This encoder would write the word `id`, and not its two characters.
+    let stored = hex("41 82cc32 82626964");
+    let mut attributes = Attributes::from_bytes(stored.clone()).unwrap();
+    assert_eq!(attributes.get("zqz").unwrap(), Some("id".to_owned()));
+    assert!(attributes.decode_all::<String>().all(|(_, value)| value.is_ok()));
     assert!(attributes.patch().is_empty());
-    assert_eq!(attributes, Attributes::from_bytes(stored).unwrap());
+    attributes.insert("", &1).unwrap();
+    assert_eq!(attributes.patch().changes().count(), 1);
+    attributes.mark_saved();
+    assert_eq!(attributes.get_bytes("zqz"), Some(&stored[5..]));
 }
 
 #[test]
 fn a_requirement_after_saving_quotes_the_bytes_that_the_store_has() {
-    let (stored, mut attributes) = reordered();
+    let (stored, mut attributes) = replaced(&json!({"a": 1, "b": 2}), &json!({"b": 2, "a": 1}));
     attributes.mark_saved();
     attributes.require_unchanged("cart");
     attributes.remove("cart");

@@ -168,3 +168,69 @@ fn overwriting_and_removing_for_ever_does_not_grow() {
         assert_eq!((attributes.len(), attributes.get("n0").unwrap()), (others + 4, Some(19_999)));
     }
 }
+
+#[test]
+fn saving_a_change_to_a_large_list_of_bytes_takes_about_a_copy() {
+    let mut bytes: Vec<u8> = (0..300_000_u32).map(|number| (number * 7) as u8).collect();
+    let mut attributes = Attributes::new();
+    attributes.insert("upload", &bytes).unwrap();
+    attributes.mark_saved();
+    bytes[200_000] ^= 1;
+    attributes.insert("upload", &bytes).unwrap();
+    let patching = measure(|| assert!(!attributes.patch().is_empty()));
+    let saving = measure(|| attributes.mark_saved());
+    assert!(patching.bytes_max.max(saving.bytes_max) < bytes.len() as u64 + 1000);
+    assert_eq!(attributes.get("upload").unwrap(), Some(bytes));
+}
+
+/// Ten attributes that each expand to a quarter of the limit.
+fn past_the_budget(codec: Codec) -> (Codec, Attributes) {
+    let codec = codec.with_limits(Limits { decoded_bytes: 4000, ..Limits::default() });
+    let mut attributes = codec.attributes();
+    (0..10).for_each(|at| attributes.insert(&format!("n{at}"), &"word ".repeat(200)).unwrap());
+    (codec, attributes)
+}
+
+#[test]
+fn a_whole_map_is_decoded_within_one_budget() {
+    let (_, mut attributes) = past_the_budget(Codec::new());
+    let outcomes = attributes.decode_all::<String>().map(|(_, value)| value.is_ok());
+    assert_eq!(outcomes.collect::<Vec<bool>>(), (0..10).map(|at| at < 4).collect::<Vec<bool>>());
+    assert!(attributes.get::<String>("n9").is_ok());
+    (5..10).for_each(|at| assert!(attributes.remove(&format!("n{at}"))));
+    assert!(attributes.check_decoded_size().is_err());
+    attributes.remove("n4");
+    attributes.check_decoded_size().unwrap();
+}
+
+#[test]
+fn everything_that_decodes_a_whole_map_keeps_to_that_budget() {
+    let (codec, attributes) = past_the_budget(Codec::new());
+    let retrained = codec.clone().with_dictionary(trained("user", "ada"));
+    let mut parts = Vec::new();
+    let errors = [
+        attributes.check_decoded_size().unwrap_err(),
+        attributes.inspect().unwrap_err(),
+        codec.inspect(&attributes.to_bytes(), &mut parts).unwrap_err(),
+        retrained.attributes_from_bytes(attributes.to_bytes()).unwrap().recode().unwrap_err(),
+        sesspack::Trainer::new().add(&attributes).unwrap_err(),
+    ];
+    let expected = ErrorKind::LimitExceeded { limit: Limit::DecodedBytes, maximum: 4000 };
+    errors.iter().for_each(|error| assert_eq!(error.kind(), &expected));
+    assert!(parts.is_empty());
+    assert!(serde_json::to_string(&attributes).is_err());
+    assert_ne!(attributes, past_the_budget(retrained).1);
+
+    let damaged = [&attributes.to_bytes()[..], &[0]].concat();
+    assert_eq!(codec.inspect(&damaged, &mut parts).unwrap_err().kind(), &expected);
+}
+
+#[test]
+fn a_damaged_attribute_pays_for_what_it_expanded_to() {
+    let (codec, sound) = past_the_budget(Codec::new());
+    let cut = sound.iter().map(|entry| (entry.name(), entry.bytes().split_last().unwrap().1));
+    let damaged = codec.attributes_from_entries(DictionaryId::BUILT_IN, cut).unwrap();
+    assert_eq!(damaged.check_decoded_size().unwrap_err().category(), Category::Limit);
+    let unreadable = Attributes::from_bytes(hex("41 82cc32 81ff00")).unwrap();
+    unreadable.check_decoded_size().unwrap();
+}

@@ -5,6 +5,7 @@ mod data_model;
 mod equality;
 mod forms;
 mod generate;
+mod guess_protection;
 mod laws;
 mod limits;
 mod secrets;

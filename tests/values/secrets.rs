@@ -194,7 +194,7 @@ fn reward<T: Copy>(place: impl Fn(T, T) -> Json, secrets: [T; 2], guesses: [T; 2
 }
 
 /// Ways in which a secret and a visitor's text can share an attribute.
-const PLACES: [fn(&str, &str) -> Json; 10] = [
+pub const PLACES: [fn(&str, &str) -> Json; 10] = [
     |secret, guess| json!([secret, guess]),
     |secret, guess| json!([guess, secret]),
     |secret, guess| json!([{ secret: 1 }, { guess: 1 }]),

@@ -260,3 +260,25 @@ fn an_object_with_a_date_for_a_key_gives_no_shape() {
     let dictionary = trainer.finish(|_, _| {}).unwrap().dictionary;
     assert!(dictionary.shapes().eq([r#"{"quux", "zork"}"#]));
 }
+
+#[test]
+fn the_sessions_of_one_owner_count_once() {
+    let kept = |owners: usize| {
+        let mut trainer = sesspack::Trainer::new();
+        for number in 0..60 {
+            let mut session = sesspack::Attributes::new();
+            session.insert("site", "https://quokka.example/").unwrap();
+            if number % 5 == 0 {
+                session.insert("user", &json!({"email": "zaphod@heartofgold.example"})).unwrap();
+                trainer.add_for_owner(&format!("user {}", number / 5 % owners), &session).unwrap();
+            } else {
+                trainer.add(&session).unwrap();
+            }
+        }
+        let dictionary = trainer.finish(|_, _| {}).unwrap().dictionary;
+        assert!(dictionary.words().any(|word| word.contains("quokka")));
+        let mut texts = dictionary.words().map(str::to_owned).chain(dictionary.shapes());
+        texts.any(|text| text.contains("zaphod") || text.contains("heartofgold"))
+    };
+    assert_eq!([1, 2, 3].map(kept), [false, false, true]);
+}

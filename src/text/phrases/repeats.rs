@@ -7,6 +7,7 @@ use hashbrown::hash_table::Entry;
 use super::class::{self, IN_WORD};
 use crate::scan::{common_prefix, hash, same_bytes};
 use crate::span::Span;
+use crate::text::randomness::is_unguessable;
 
 /// Shorter words are cheaper to spell than to point at, and too easy to guess.
 const MIN_WORD: usize = 4;
@@ -17,6 +18,7 @@ pub(crate) struct Place<'a> {
     pub(crate) buffer: &'a str,
     pub(crate) span: Span,
     pub(crate) history_start: usize,
+    pub(crate) guess_protection: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,9 +52,12 @@ impl SeenWords {
         if len < MIN_WORD {
             return Repeat::default();
         }
-        let Place { buffer, span, history_start } = place;
+        let Place { buffer, span, history_start, guess_protection } = place;
         let start = span.start() + at;
         let word = Span::new(start, start + len);
+        if guess_protection && !is_unguessable(word.bytes_of(buffer)) {
+            return Repeat::default();
+        }
         let seen = Seen {
             word,
             string_end: span.end() as u32,
@@ -70,6 +75,9 @@ impl SeenWords {
         let rest = |seen: Seen| &buffer.as_bytes()[seen.word.start()..seen.string_end as usize];
         let (source, target) = (rest(earlier), rest(seen));
         let distance = (seen.history_start - earlier.history_start) as usize;
+        if guess_protection {
+            return Repeat { distance, len };
+        }
         let source_end = source.len().min(distance);
         let shared = len + common_prefix(&source[len..source_end], &target[len..]);
         Repeat { distance, len: whole_words(source, target, shared) }
