@@ -73,6 +73,23 @@ impl Form {
     pub(crate) fn of(tag: u8) -> Self {
         FORMS[usize::from(tag)]
     }
+
+    #[inline]
+    pub(crate) fn is_string(self) -> bool {
+        use Form::*;
+        matches!(
+            self,
+            Word | FarWord
+                | FarthestWord
+                | Repeat
+                | Raw
+                | LongRaw
+                | Phrases
+                | Packed
+                | Token
+                | Uuid
+        ) || matches!(self, DecimalText | Ip | Time | TimeMillis | TimeDelta | Jwt | Json | Base64)
+    }
 }
 
 /// Words with a one-byte form, and with at most a two-byte form.

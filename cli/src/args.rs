@@ -11,7 +11,7 @@ use clap_complete::Shell;
 #[command(
     name = "sesspack",
     version,
-    after_help = r#"A session is one line of JSON:
+    after_help = r#"A session is a JSON object. A file holds one after another, or an array of them:
   {"id": "n4bjlxnaq943v6ys0mak16okcsdx0m9c", "attributes": {"user": "ada", "visits": 3}}
 
 Examples:
@@ -76,6 +76,7 @@ pub enum Command {
     /// Learn a dictionary from sample sessions, and list what it kept
     #[command(
         after_help = "A dictionary is as secret as its samples until someone has read the list that train prints.
+Sessions with the same \"owner\" field count as one user, whose own text is never kept.
 
 Examples:
   sesspack train sessions.jsonl --output app.dict

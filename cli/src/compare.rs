@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use serde::{Serialize, Serializer};
 use sesspack::{Codec, Creation, Session, Value};
 
+use crate::peers::COMPRESSORS;
 use crate::record::{Packed, Plain};
 use crate::{input, text};
 
@@ -35,6 +36,8 @@ struct Totals {
     message_pack: usize,
     attributes: usize,
     patch: f64,
+    /// For each of `COMPRESSORS`.
+    compressed: [usize; COMPRESSORS.len()],
 }
 
 pub fn run(codec: &Codec, files: &[PathBuf], out: &mut impl Write) -> Result<()> {
@@ -54,6 +57,13 @@ pub fn run(codec: &Codec, files: &[PathBuf], out: &mut impl Write) -> Result<()>
     }
     text::table(&rows, out)?;
 
+    for (index, compressor) in COMPRESSORS.iter().enumerate() {
+        writeln!(out, "\nMessagePack with {}, in mean bytes", compressor.name)?;
+        let mut rows = vec![["file", "compressed", "sesspack", "vs compressed"].map(String::from)];
+        rows.extend(totals.iter().map(|file| file.compressed_row(index)));
+        text::table(&rows, out)?;
+    }
+
     writeln!(out, "\nIds, metadata and what one request writes, in mean bytes")?;
     let mut rows = vec![
         ["", "id", "id", "metadata", "metadata", "request", "read", "change"].map(String::from),
@@ -68,7 +78,7 @@ pub fn run(codec: &Codec, files: &[PathBuf], out: &mut impl Write) -> Result<()>
 fn measure(codec: &Codec, file: &Path) -> Result<Totals> {
     let mut totals = Totals { file: input::name(file), ..Totals::default() };
     let creation = Creation::new(SystemTime::now(), Some(IDLE_TIMEOUT))?;
-    input::for_each_line(file, |_, line| {
+    input::for_each_record(file, |_, line| {
         totals.add(codec, &Plain::from_json(codec, line)?, creation)
     })?;
     ensure!(totals.sessions > 0, "{}: there are no sessions", totals.file);
@@ -88,11 +98,15 @@ impl Totals {
         self.creation += session.creation.to_bytes().len();
         self.access += session.access.to_bytes().len();
         self.json += serde_json::to_vec(&Object(&plain.attributes))?.len();
-        self.message_pack += rmp_serde::to_vec(&Object(&plain.attributes))?.len();
+        let message_pack = rmp_serde::to_vec(&Object(&plain.attributes))?;
+        self.message_pack += message_pack.len();
+        for (total, compressor) in self.compressed.iter_mut().zip(COMPRESSORS) {
+            *total += (compressor.compressed_len)(&message_pack)?;
+        }
         self.attributes += session.attributes.encoded_len();
-        for entry in session.attributes.iter() {
+        for (name, value) in &plain.attributes {
             let mut request = codec.attributes();
-            request.insert(&entry.name(), &entry.value::<Value>()?)?;
+            request.insert(name, value)?;
             self.patch += request.patch().as_bytes().len() as f64 / plain.attributes.len() as f64;
         }
         Ok(())
@@ -111,6 +125,12 @@ impl Totals {
             [self.json, self.message_pack, self.attributes].map(|total| cell(self.mean(total)));
         let gain = format!("{:.2}x", self.gain());
         [self.file.clone(), self.sessions.to_string(), json, message_pack, attributes, gain]
+    }
+
+    fn compressed_row(&self, compressor: usize) -> [String; 4] {
+        let compressed = self.compressed[compressor];
+        let gain = format!("{:.2}x", compressed as f64 / self.attributes as f64);
+        [self.file.clone(), cell(self.mean(compressed)), cell(self.mean(self.attributes)), gain]
     }
 
     fn request_row(&self) -> [String; 8] {
@@ -135,8 +155,10 @@ fn verify(codec: &Codec, plain: &Plain, id: &[u8], session: &Session) -> Result<
     let same_metadata = read.creation == session.creation && read.access == session.access;
     ensure!(same_metadata, "the metadata did not round-trip");
     let mut same_attributes = read.attributes.len() == plain.attributes.len();
-    for (entry, (name, value)) in read.attributes.iter().zip(&plain.attributes) {
-        same_attributes &= entry.name() == *name && entry.value::<Value>()? == *value;
+    for ((entry, read), (name, value)) in
+        read.attributes.decode_all::<Value>().zip(&plain.attributes)
+    {
+        same_attributes &= entry.name() == *name && read? == *value;
     }
     ensure!(same_attributes, "the attributes did not round-trip");
     Ok(())

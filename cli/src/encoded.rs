@@ -17,7 +17,7 @@ pub struct Encoded {
 
 impl Encoded {
     pub fn from_hex(codec: &Codec, line: &str) -> Result<Self> {
-        let (id, map) = match line.trim_start().split_once(['\t', ' ']) {
+        let (id, map) = match line.split_once(['\t', ' ']) {
             Some((id, map)) => (Some(id), map),
             None => (None, line),
         };

@@ -25,8 +25,8 @@ struct Tally {
 pub fn run(codec: &Codec, file: &Path, only_summary: bool, out: &mut impl Write) -> Result<()> {
     let mut forms: BTreeMap<&'static str, Tally> = BTreeMap::new();
     let mut parts = Vec::new();
-    input::for_each_line(file, |number, line| {
-        let session = match line.trim_start().starts_with('{') {
+    input::for_each_record(file, |number, line| {
+        let session = match line.starts_with('{') {
             true => Plain::from_json(codec, line)?.pack(codec)?.into(),
             false => Encoded::from_hex(codec, line)?,
         };

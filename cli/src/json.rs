@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use sesspack::Value;
 
-/// Bounds the memory that one line can take as a tree.
+/// Bounds the memory that one session can take as a tree.
 const MAX_VALUES: usize = 8 << 20;
 
 /// Parses one JSON text that nests at most `max_depth` deep. No error quotes the text.
@@ -17,11 +17,15 @@ pub fn parse(text: &str, max_depth: usize) -> Result<Value> {
     let mut builder = Builder { unscanned: text, depth_left: max_depth, values: 0 };
     let parsed = builder.deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
     parsed.map_err(|error| {
-        let (message, column) = (error.to_string(), error.column());
+        let message = error.to_string();
         let (reason, _) = message.rsplit_once(" at line ").unwrap_or((&message, ""));
+        let place = match error.line() {
+            ..=1 => format!("column {}", error.column()),
+            line => format!("column {} of the session's line {line}", error.column()),
+        };
         match error.is_data() {
-            true => anyhow!("{reason} at column {column}"),
-            false => anyhow!("not one JSON object on one line: {reason} at column {column}"),
+            true => anyhow!("{reason} at {place}"),
+            false => anyhow!("not a JSON object: {reason} at {place}"),
         }
     })
 }
@@ -104,7 +108,9 @@ impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
         self.values += 1;
         if self.values > MAX_VALUES {
-            return Err(D::Error::custom(format!("over the limit of {MAX_VALUES} values a line")));
+            return Err(D::Error::custom(format!(
+                "over the limit of {MAX_VALUES} values a session"
+            )));
         }
         parser.deserialize_any(self)
     }

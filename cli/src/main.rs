@@ -8,6 +8,7 @@ mod encoded;
 mod input;
 mod inspect;
 mod json;
+mod peers;
 mod record;
 mod text;
 mod train;

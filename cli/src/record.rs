@@ -7,13 +7,15 @@ use sesspack::{Attributes, Codec, SessionId, Value};
 
 use crate::{input, json};
 
-const SHAPE: &str = r#"a session is a line {"id": "...", "attributes": {...}}"#;
+const SHAPE: &str = r#"a session is an object {"id": "...", "attributes": {...}}"#;
 /// The line's own object, and that of its attributes.
 const OUTER_LEVELS: usize = 2;
 
 /// A session as JSON holds it.
 pub struct Plain {
     pub id: String,
+    /// The user that the session belongs to. Only training uses it.
+    pub owner: Option<String>,
     pub attributes: Vec<(String, Value)>,
 }
 
@@ -25,14 +27,19 @@ pub struct Packed {
 
 impl Plain {
     pub fn from_json(codec: &Codec, line: &str) -> Result<Self> {
-        let Value::Map(fields) = json::parse(line, codec.limits().depth + OUTER_LEVELS)? else {
-            bail!("not an object; {SHAPE}");
+        let parsed =
+            line.starts_with('{').then(|| json::parse(line, codec.limits().depth + OUTER_LEVELS));
+        let Some(Value::Map(fields)) = parsed.transpose()? else {
+            bail!("not a JSON object; {SHAPE}");
         };
-        let (mut id, mut attributes, mut has_others) = (None, None, false);
+        let (mut id, mut owner, mut attributes, mut has_others) = (None, None, None, false);
         for (name, value) in named(fields) {
             match (name.as_str(), value) {
                 ("id", Value::String(text)) => id = Some(text),
                 ("id", _) => bail!(r#""id" is not a string"#),
+                ("owner", Value::String(text)) => owner = Some(text),
+                ("owner", Value::Null) => {}
+                ("owner", _) => bail!(r#""owner" is not a string"#),
                 ("attributes", Value::Map(entries)) => attributes = Some(named(entries).collect()),
                 ("attributes", _) => bail!(r#""attributes" is not an object"#),
                 _ => has_others = true,
@@ -41,7 +48,7 @@ impl Plain {
         let id = id.with_context(|| format!(r#"no "id"; {SHAPE}"#))?;
         let attributes = attributes.with_context(|| format!(r#"no "attributes"; {SHAPE}"#))?;
         ensure!(!has_others, "there is a field that would be lost; {SHAPE}");
-        Ok(Self { id, attributes })
+        Ok(Self { id, owner, attributes })
     }
 
     pub fn pack(&self, codec: &Codec) -> Result<Packed> {
@@ -50,6 +57,7 @@ impl Plain {
         for (index, (name, value)) in self.attributes.iter().enumerate() {
             attributes.insert(name, value).with_context(|| attribute(index))?;
         }
+        attributes.check_decoded_size().context("all attributes together")?;
         Ok(Packed { id, attributes })
     }
 }
@@ -67,8 +75,8 @@ pub fn write_json(
         write!(line, r#""id":"{id}","#)?;
     }
     line.extend(br#""attributes":{"#);
-    for (index, entry) in attributes.iter().enumerate() {
-        let value: Value = entry.value().with_context(|| attribute(index))?;
+    for (index, (entry, value)) in attributes.decode_all::<Value>().enumerate() {
+        let value = value.with_context(|| attribute(index))?;
         line.extend((index > 0).then_some(b','));
         serde_json::to_writer(&mut line, &entry.name())?;
         line.push(b':');
@@ -77,8 +85,8 @@ pub fn write_json(
             "{} has no JSON form; `sesspack inspect` shows it",
             attribute(index)
         );
-        // Each attribute may expand to its own limit, so their sum needs one too.
-        input::check_line_length(line.len()).context("as JSON")?;
+        // Escapes can make the line longer than `encode` would read.
+        input::check_record_length(line.len()).context("as JSON")?;
     }
     line.extend(b"}}\n");
     Ok(out.write_all(&line)?)

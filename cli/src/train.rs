@@ -50,9 +50,14 @@ fn train(files: &[PathBuf], max_bytes: Option<usize>) -> Result<Training> {
         .with_style(ProgressStyle::with_template("{spinner} reading {human_pos} sessions")?)
         .with_finish(ProgressFinish::AndClear);
     for file in files {
-        input::for_each_line(file, |_, line| {
+        input::for_each_record(file, |_, line| {
             progress.inc(1);
-            Ok(trainer.add(&Plain::from_json(&codec, line)?.pack(&codec)?.attributes)?)
+            let session = Plain::from_json(&codec, line)?;
+            let attributes = session.pack(&codec)?.attributes;
+            Ok(match &session.owner {
+                Some(owner) => trainer.add_for_owner(owner, &attributes),
+                None => trainer.add(&attributes),
+            }?)
         })?;
     }
     progress.set_style(ProgressStyle::with_template("training {wide_bar} {percent:>3}%")?);

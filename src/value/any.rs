@@ -152,7 +152,7 @@ impl<'de> Deserialize<'de> for Value {
     }
 }
 
-struct AnyValue;
+pub(super) struct AnyValue;
 
 macro_rules! scalars {
     ($($method:ident: $type:ty => $make:expr),*) => {$(

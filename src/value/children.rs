@@ -6,6 +6,7 @@ use super::reader::Reader;
 use crate::dictionary::content::{Constant, Field};
 use crate::error::Result;
 use crate::span::Span;
+use crate::tags::Form;
 
 impl<'a> Reader<'a> {
     #[inline]
@@ -55,9 +56,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The key of an object that has just one.
-    pub(super) fn only_key(&self, map: &Map) -> Option<&str> {
-        (map.len() == 1).then(|| self.key(map)).flatten().map(|key| self.text(key))
+    /// The key of an object whose one entry is a string.
+    #[inline]
+    pub(super) fn key_of_only_string(&self, map: &Map) -> Option<&str> {
+        let key = (map.len() == 1).then(|| self.key(map)).flatten()?;
+        let field = (map.keys == Keys::Shape).then(|| self.field(map.left.start()));
+        let is_string = match field.and_then(|field| field.constant) {
+            Some(constant) => matches!(constant, Constant::String(_)),
+            None => Form::of(*self.input.rest().first()?).is_string(),
+        };
+        is_string.then(|| self.text(key))
     }
 
     /// Moves `item` to the next key, if there is one.

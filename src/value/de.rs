@@ -1,9 +1,12 @@
 //! The serde `Deserializer`.
 
+use std::any::type_name;
+
 use serde::de::value::{MapDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeSeed, Visitor};
 use serde::forward_to_deserialize_any;
 
+use super::any::AnyValue;
 use super::de_key::Key;
 use super::item::{Item, List, Map};
 use super::json::Private;
@@ -124,11 +127,24 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.with_item(|reader| {
+            // A `Value` keeps serde_json's structs, so that it is written again with the same text.
+            if type_name::<V>() != type_name::<AnyValue>()
+                && let Some((private, text)) = Private::take(reader.item, reader)?
+            {
+                return private.visit(text, visitor);
+            }
+            reader.visit(visitor)
+        })
+    }
+
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.with_item(|reader| reader.visit(visitor))
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char str string unit unit_struct map struct identifier
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char str string unit unit_struct struct identifier
     }
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -137,7 +153,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.with_item(|reader| match Private::take(reader.item, reader)? {
-            Some(text) => {
+            Some((_, text)) => {
                 visitor.visit_f64(text.trim().parse().map_err(<Error as de::Error>::custom)?)
             }
             None => reader.visit(visitor),

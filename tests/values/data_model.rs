@@ -267,6 +267,18 @@ fn a_number_of_arbitrary_precision_is_plain_where_that_keeps_its_text() {
     for text in ["-0", "1.50", "1e100"] {
         assert!(matches!(read(text), Value::Map(_)), "{text}");
     }
+    for text in ["19.90", "-0", "1e100"] {
+        let number: serde_json::Value = serde_json::from_str(text).unwrap();
+        assert!(number.is_number());
+        assert_eq!(convert::<serde_json::Value>(&Number { text }).unwrap(), number);
+        assert_eq!(convert::<serde_json::Value>(&[Number { text }]).unwrap(), json!([number]));
+        assert_eq!(
+            convert::<serde_json::Number>(&Number { text }).ok().as_ref(),
+            number.as_number()
+        );
+    }
+    let lookalike = BTreeMap::from([("$serde_json::private::Number".to_owned(), "1".to_owned())]);
+    round_trip(&lookalike);
 }
 
 /// CI also runs this with serde_json's `arbitrary_precision` on.
@@ -295,6 +307,8 @@ fn raw_json_keeps_its_text_and_reads_as_any_type() {
         assert_eq!(convert::<Box<RawValue>>(&raw).unwrap().get(), text);
         assert_eq!(convert::<Option<Box<RawValue>>>(&Some(raw)).unwrap().unwrap().get(), text);
     }
+    let spaced = RawValue::from_string(r#"{ "a" : 1 }"#.to_owned()).unwrap();
+    assert_eq!(convert::<serde_json::Value>(&spaced).unwrap(), json!({"a": 1}));
     let raw = RawValue::from_string("[1,2]".to_owned()).unwrap();
     assert_eq!(convert::<(u8, u8)>(&raw).unwrap(), (1, 2));
     let rich = (

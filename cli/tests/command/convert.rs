@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::process::Stdio;
 
 use serde::Serialize;
-use sesspack::{Attributes, SessionId, Value};
+use sesspack::{Attributes, Codec, SessionId, Value};
 
 use crate::run::{command, corpus, fails, line, parsed, succeeds};
 
@@ -57,12 +57,42 @@ fn line_ends_blank_lines_and_byte_order_marks_change_nothing() {
 }
 
 #[test]
+fn an_array_or_indented_json_reads_as_lines_do() {
+    let lines = corpus("shop") + &line(r#""}]\\\"{\\""#);
+    let sessions = parsed(&lines);
+    let indented = sessions.iter().map(|it| serde_json::to_string_pretty(it).unwrap() + "\n");
+    let array = serde_json::to_string(&sessions).unwrap();
+    let forms = [indented.collect(), serde_json::to_string_pretty(&sessions).unwrap(), array];
+    for args in [&["encode"][..], &["inspect", "--summary"]] {
+        let expected = succeeds(args, &lines);
+        forms.iter().for_each(|form| assert!(succeeds(args, form) == expected));
+    }
+    let after_indented = "{\n\"id\": \"a\",\n\"attributes\": {}\n}\n{}";
+    assert!(fails(&["encode"], after_indented).contains("<stdin>:5: "));
+}
+
+#[test]
+fn a_session_that_expands_past_the_limit_is_refused() {
+    let mut one = Attributes::new();
+    one.insert("a", &vec!["some text ".repeat(1000); 1000]).unwrap();
+    let entries = (0..200).map(|at| (format!("n{at}"), one.get_bytes("a").unwrap()));
+    let map = Codec::new().attributes_from_entries(one.dictionary_id(), entries).unwrap();
+    let message = fails(&["inspect", "--summary"], const_hex::encode(map.to_bytes()));
+    assert!(message.contains("over the limit on decoded bytes"), "{message}");
+}
+
+#[test]
 fn a_bad_record_is_located_and_not_quoted() {
     let deep = line(&format!("{}\"s3cret\"{}", "[".repeat(100_000), "]".repeat(100_000)));
     let records = [
-        ("s3cret", "not one JSON object"),
-        (r#"{"id":"s3cret","attributes":{}} s3cret"#, "trailing characters at column 33"),
-        (r#"["s3cret"]"#, "not an object"),
+        ("s3cret", "not a JSON object"),
+        (r#"{"id":"s3cret","attributes":{}} s3cret"#, "not a JSON object"),
+        (r#"{"id":"s3cret" "attributes":{}}"#, "expected `,` or `}` at column 16"),
+        ("{\n\"id\": s3cret}", "column 7 of the session's line 2"),
+        ("{\"id\":\"s3cret\n{}", "EOF while parsing a string"),
+        (r#"["s3cret"]"#, "session 1 of the array: not a JSON object"),
+        (r#"[{"id":"s3cret","attributes":{}},"#, "ends inside an array"),
+        (r#"{"id":"a","owner":["s3cret"],"attributes":{}}"#, r#""owner" is not a string"#),
         (r#"{"id":"s3cret"}"#, r#"no "attributes""#),
         (r#"{"attributes":{"a":"s3cret"}}"#, r#"no "id""#),
         (r#"{"s3cret":1}"#, r#"no "id""#),

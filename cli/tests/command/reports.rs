@@ -19,7 +19,11 @@ fn compare_counts_each_part() {
     assert!(report.contains(&format!("SIMD path: {}\n", sesspack::simd_path())));
     let attributes = vec![2.0, 9.0, 6.0, 5.0, 1.2];
     let request = vec![3.0, id, 20.0, 10.0, 29.0, id + 2.0, id + 2.0 + 6.0];
-    assert_eq!(rows(&report, "<stdin>"), [attributes, request]);
+    let rows = rows(&report, "<stdin>");
+    assert_eq!([&rows[0], &rows[rows.len() - 1]], [&attributes, &request]);
+    let compressed = &rows[1..rows.len() - 1];
+    assert_eq!(compressed.len(), if cfg!(feature = "peers") { 2 } else { 0 });
+    assert!(compressed.iter().all(|row| row[0] > 6.0 && row[1] == 5.0), "{report}");
 }
 
 #[test]

@@ -80,3 +80,18 @@ fn the_list_shows_other_scripts_as_they_are_searched_for() {
     assert!(report.contains("राहुल") && report.contains("शर्मा"), "{report}");
     assert!(succeeds(&["inspect"], &sessions).contains("राहुल"));
 }
+
+#[test]
+fn sessions_of_one_owner_keep_their_text_out_of_the_dictionary() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("owners").display().to_string();
+    let sessions = |owners: [&str; 3]| {
+        let line =
+            |owner| format!(r#"{{"id":"a","owner":{owner},"attributes":{{"by":"zaphod"}}}}"#);
+        owners.map(line).join("\n")
+    };
+    let train = |owners| succeeds(&["train", "--force", "--output", &path], sessions(owners));
+    assert!(!train([r#""7""#, r#""8""#, r#""7""#]).contains("zaphod"));
+    assert!(train([r#""7""#, r#""8""#, "null"]).contains("zaphod"));
+    assert!(succeeds(&["compare"], sessions([r#""7""#; 3])).contains("verified: 3"));
+}

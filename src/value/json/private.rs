@@ -6,6 +6,9 @@
 
 use std::fmt::Write;
 
+use serde::de::value::MapDeserializer;
+use serde::de::{self, Deserializer, IgnoredAny, Visitor};
+
 use super::{COMPACT, parse, print, print_string};
 use crate::budget::ELEMENT;
 use crate::error::Result;
@@ -67,20 +70,36 @@ impl Private {
         }
     }
 
-    /// The text inside `item`, if it is such a struct. The item is consumed only then.
+    /// The kind of `item` and the text inside, if it is such a struct. It is consumed only then.
+    #[inline]
     pub(in crate::value) fn take<'a>(
         item: Item<'a>,
         reader: &mut Reader<'a>,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<(Self, String)>> {
         let Item::Map(mut map) = item else { return Ok(None) };
-        if reader.only_key(&map).and_then(Self::named).is_none() {
+        let Some(private) = reader.key_of_only_string(&map).and_then(Self::named) else {
             return Ok(None);
-        }
+        };
         reader.next_key(&mut map)?;
         match reader.next_value(&map)? {
-            Item::String(text) => Ok(Some(reader.text(text).to_owned())),
+            Item::String(text) => Ok(Some((private, reader.text(text).to_owned()))),
             other => Err(no_json_form(other)),
         }
+    }
+
+    /// Gives the JSON in such a struct to a visitor that takes any value. serde_json parses it,
+    /// and so uses its private form only in a build whose types know that form.
+    #[cold]
+    pub(in crate::value) fn visit<'de, V: Visitor<'de>>(
+        self,
+        text: String,
+        visitor: V,
+    ) -> Result<V::Value> {
+        if serde_json::from_str::<IgnoredAny>(&text).is_err() {
+            return visitor.visit_map(MapDeserializer::new([(self.name(), text)].into_iter()));
+        }
+        let mut parser = serde_json::Deserializer::from_reader(text.as_bytes());
+        parser.deserialize_any(visitor).map_err(<crate::Error as de::Error>::custom)
     }
 
     /// Any value as the text of a `RawValue`.
@@ -88,7 +107,7 @@ impl Private {
         item: Item<'a>,
         reader: &mut Reader<'a>,
     ) -> Result<String> {
-        if let Some(text) = Self::take(item, reader)? {
+        if let Some((_, text)) = Self::take(item, reader)? {
             return Ok(text);
         }
         let mut text = String::new();
