@@ -34,41 +34,34 @@
 //! The bytes are neither encrypted nor authenticated. Bad input is an [`Error`], never a panic.
 
 #[macro_use]
-mod byte_table;
+mod scan;
 
 mod attributes;
-mod budget;
 mod codec;
 mod dictionary;
-mod dictionary_file;
 mod error;
 mod id;
+mod inspect;
 mod limits;
 mod metadata;
 mod pack;
-mod quoted;
-mod scan;
-mod session;
-mod span;
-mod tags;
 mod text;
 mod train;
 mod value;
-mod varint;
 mod wire;
 
 pub use attributes::{Attributes, Change, Entry, Patch, Requirement};
 pub use bytes;
-pub use codec::{Codec, from_slice, to_vec};
+pub use codec::{Codec, Session, from_slice, to_vec};
 pub use dictionary::{Dictionary, DictionaryId};
 pub use error::{Category, Error, ErrorKind, Result};
 pub use id::{IdFormat, SessionId};
+pub use inspect::Part;
 pub use limits::{Limit, Limits};
 pub use metadata::{Access, Creation, MetadataBytes};
 pub use pack::simd_path;
-pub use session::Session;
 pub use train::{Trainer, Training};
-pub use value::{Part, Value};
+pub use value::Value;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

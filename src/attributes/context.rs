@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::budget::Budget;
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::{ErrorKind, Result};
 use crate::limits::Limits;
+use crate::limits::budget::Budget;
 use crate::value::{self, Encoder};
 
 /// A codec's settings, and which of its dictionaries is in use.

@@ -3,8 +3,7 @@
 use bytes::BufMut;
 
 use crate::error::Result;
-use crate::varint;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, varint};
 
 /// A first byte below this is the whole value. From here on it counts 1 to 127 bytes.
 const SHORT: u8 = 0x80;
@@ -13,7 +12,7 @@ const LONG_FROM: usize = 128;
 
 /// Reads a frame and returns the value inside it.
 #[inline(always)]
-pub(super) fn read<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
+pub(crate) fn read<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
     if input.peek()? < SHORT {
         return input.take(1);
     }
@@ -29,7 +28,7 @@ pub(super) fn read<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
 
 /// The bytes that `value` takes with its frame.
 #[inline]
-pub(super) fn encoded_len(value: &[u8]) -> usize {
+pub(crate) fn encoded_len(value: &[u8]) -> usize {
     match value {
         [0..SHORT] => 1,
         _ if value.len() < LONG_FROM => 1 + value.len(),
@@ -39,7 +38,7 @@ pub(super) fn encoded_len(value: &[u8]) -> usize {
 
 /// Writes `value`, which is not empty, with its frame.
 #[inline]
-pub(super) fn write(value: &[u8], out: &mut impl BufMut) {
+pub(crate) fn write(value: &[u8], out: &mut impl BufMut) {
     match value {
         [byte @ 0..SHORT] => return out.put_u8(*byte),
         _ if value.len() < LONG_FROM => out.put_u8(SHORT + (value.len() - 1) as u8),

@@ -4,8 +4,7 @@ use bytes::BufMut;
 
 use crate::dictionary::DictionaryId;
 use crate::error::{ErrorKind, Result};
-use crate::varint;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, varint};
 
 const VERSION: u8 = 1;
 const VERSION_SHIFT: u8 = 6;
@@ -18,14 +17,14 @@ const VALUE_PREFIX: u8 = 0xff;
 
 /// The start of a map or a patch.
 #[derive(Clone, Copy)]
-pub(super) struct Header {
-    pub(super) dictionary: DictionaryId,
-    pub(super) count: usize,
+pub(crate) struct Header {
+    pub(crate) dictionary: DictionaryId,
+    pub(crate) count: usize,
 }
 
 impl Header {
     #[inline]
-    pub(super) fn read(input: &mut Cursor<'_>) -> Result<Self> {
+    pub(crate) fn read(input: &mut Cursor<'_>) -> Result<Self> {
         let first = input.byte()?;
         match first >> VERSION_SHIFT {
             VERSION => {}
@@ -44,12 +43,12 @@ impl Header {
     }
 
     #[inline]
-    pub(super) fn encoded_len(self) -> usize {
+    pub(crate) fn encoded_len(self) -> usize {
         1 + if self.is_trained() { ID_LEN } else { 0 } + self.long_count().map_or(0, varint::len)
     }
 
     #[inline]
-    pub(super) fn write(self, out: &mut impl BufMut) {
+    pub(crate) fn write(self, out: &mut impl BufMut) {
         let trained = if self.is_trained() { TRAINED } else { 0 };
         out.put_u8(VERSION << VERSION_SHIFT | trained | self.count.min(LONG_COUNT.into()) as u8);
         if self.is_trained() {

@@ -3,11 +3,10 @@
 mod changes;
 mod context;
 mod entry;
-mod frame;
-mod header;
+pub(crate) mod frame;
+pub(crate) mod header;
 mod index;
-mod inspect;
-mod name;
+pub(crate) mod name;
 mod patch;
 mod table;
 
@@ -22,14 +21,13 @@ pub(crate) use self::context::Context;
 pub use self::entry::Entry;
 use self::header::Header;
 pub(crate) use self::header::{split_value_prefix, value_prefix};
-pub(crate) use self::inspect::walk_map;
 use self::name::{Name, REPEATED, SCRATCH};
 pub use self::patch::{Change, Patch, Requirement};
 use self::table::{Table, entry_len};
-use crate::budget::is_overdrawn;
 use crate::dictionary::DictionaryId;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limit;
+use crate::limits::budget::is_overdrawn;
 use crate::value::Value;
 use crate::wire::{self, Cursor};
 
@@ -55,7 +53,7 @@ use crate::wire::{self, Cursor};
 /// bytes or dictionaries. `Debug` shows no name and no value.
 #[derive(Clone)]
 pub struct Attributes {
-    context: Context,
+    pub(crate) context: Context,
     table: Table,
     /// The names given to [`Attributes::require_unchanged`].
     required: BTreeSet<Box<str>>,

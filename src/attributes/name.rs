@@ -8,8 +8,7 @@ use crate::dictionary::Dictionary;
 use crate::dictionary::packed_words::MAX_PACKED;
 use crate::error::{ErrorKind, Result};
 use crate::pack::{Alphabet, BASE64_URL, IDENTIFIER};
-use crate::varint;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, varint};
 
 // The first lead byte of each form. Words with a one-byte code start at zero.
 const LONG_WORD: u8 = 0x60;
@@ -21,23 +20,23 @@ const LONG_RAW: u8 = 0xff;
 const MAX_FIVE_BIT: usize = (SIX_BIT - FIVE_BIT) as usize;
 const LONG_RAW_FROM: usize = (LONG_RAW - SHORT_RAW) as usize;
 
-pub(super) const REPEATED: ErrorKind = ErrorKind::Malformed("a name is repeated");
+pub(crate) const REPEATED: ErrorKind = ErrorKind::Malformed("a name is repeated");
 
 /// Room for a packed name or for its text.
-pub(super) type Scratch = [u8; MAX_PACKED];
-pub(super) const SCRATCH: Scratch = [0; MAX_PACKED];
+pub(crate) type Scratch = [u8; MAX_PACKED];
+pub(crate) const SCRATCH: Scratch = [0; MAX_PACKED];
 
 /// An encoded name. A long raw name's varint is left out, because `body` implies it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Name<'a> {
-    pub(super) lead: u8,
-    pub(super) body: &'a [u8],
+pub(crate) struct Name<'a> {
+    pub(crate) lead: u8,
+    pub(crate) body: &'a [u8],
 }
 
 impl<'a> Name<'a> {
     /// The one encoding of `text`.
     #[inline]
-    pub(super) fn new(text: &'a str, dictionary: &Dictionary, scratch: &'a mut Scratch) -> Self {
+    pub(crate) fn new(text: &'a str, dictionary: &Dictionary, scratch: &'a mut Scratch) -> Self {
         let Some(word) = dictionary.find_word(text) else {
             return Self::spelled(text.as_bytes(), scratch);
         };
@@ -64,7 +63,7 @@ impl<'a> Name<'a> {
 
     /// Reads a name, and refuses any but the one encoding of its text.
     #[inline(always)]
-    pub(super) fn read(input: &mut Cursor<'a>, dictionary: &Dictionary) -> Result<Self> {
+    pub(crate) fn read(input: &mut Cursor<'a>, dictionary: &Dictionary) -> Result<Self> {
         let lead = input.byte()?;
         let len = match lead {
             ..FIVE_BIT => usize::from(lead >= LONG_WORD),
@@ -99,13 +98,13 @@ impl<'a> Name<'a> {
 
     /// Tells any two words apart, and most other names.
     #[inline]
-    pub(super) fn tag(self) -> [u8; 2] {
+    pub(crate) fn tag(self) -> [u8; 2] {
         [self.lead, self.body.first().copied().unwrap_or(0)]
     }
 
     /// The number of a word.
     #[inline]
-    pub(super) fn word(self) -> Option<usize> {
+    pub(crate) fn word(self) -> Option<usize> {
         match self.tag() {
             [lead @ ..LONG_WORD, _] => Some(lead.into()),
             [lead @ LONG_WORD..FIVE_BIT, low] => Some(usize::from(
@@ -117,7 +116,7 @@ impl<'a> Name<'a> {
 
     /// The text of a name that was made or read under `dictionary`.
     #[inline]
-    pub(super) fn text(self, dictionary: &'a Dictionary) -> Cow<'a, str> {
+    pub(crate) fn text(self, dictionary: &'a Dictionary) -> Cow<'a, str> {
         match self.word().and_then(|word| dictionary.word(word)).or_else(|| self.raw()) {
             Some(text) => Cow::Borrowed(text),
             None => Cow::Owned(self.unpacked(&mut { SCRATCH }).unwrap_or_default().to_owned()),
@@ -140,7 +139,7 @@ impl<'a> Name<'a> {
     }
 
     /// The form's name in an inspection.
-    pub(super) fn form(self) -> &'static str {
+    pub(crate) fn form(self) -> &'static str {
         match self.lead {
             ..FIVE_BIT => "name: word",
             FIVE_BIT..SIX_BIT => "name: 5-bit",
@@ -150,12 +149,12 @@ impl<'a> Name<'a> {
     }
 
     #[inline]
-    pub(super) fn encoded_len(self) -> usize {
+    pub(crate) fn encoded_len(self) -> usize {
         1 + self.long_len().map_or(0, varint::len) + self.body.len()
     }
 
     #[inline]
-    pub(super) fn write(self, out: &mut impl BufMut) {
+    pub(crate) fn write(self, out: &mut impl BufMut) {
         out.put_u8(self.lead);
         if let Some(rest) = self.long_len() {
             varint::write(rest, |byte| out.put_u8(byte));

@@ -9,7 +9,7 @@ use super::index::Index;
 use super::name::{Name, REPEATED};
 use crate::dictionary::Dictionary;
 use crate::error::{Error, Result};
-use crate::span::Span;
+use crate::scan::Span;
 use crate::wire::Cursor;
 
 /// Up to this many slots, a scan beats hashing.

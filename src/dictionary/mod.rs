@@ -16,51 +16,14 @@ use self::code::Code;
 use self::content::{Constant, Content, Field};
 use self::packed_words::PackedWords;
 use self::phrases::{PhraseIndex, Phrases};
+pub use crate::error::DictionaryId;
 use crate::error::{ErrorKind, Result};
-use crate::quoted::quoted;
-use crate::scan::{hash, hash_all, same_bytes};
-use crate::span::Span;
+use crate::scan::{Span, hash, hash_all, quoted, same_bytes};
 
 /// With the built-in words after them, these keep every index within 13 bits.
 pub(crate) const MAX_OWN_WORDS: usize = 4096;
 pub(crate) const MAX_OWN_SHAPES: usize = 1024;
 pub(crate) const MAX_WORD_LEN: usize = 1024;
-
-/// Names a [`Dictionary`] in stored bytes: four bytes of the hash of its content.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct DictionaryId(u32);
-
-impl DictionaryId {
-    /// The number reserved for the built-in dictionary.
-    pub const BUILT_IN: Self = Self(0);
-}
-
-impl From<u32> for DictionaryId {
-    fn from(number: u32) -> Self {
-        Self(number)
-    }
-}
-
-impl From<DictionaryId> for u32 {
-    fn from(id: DictionaryId) -> Self {
-        id.0
-    }
-}
-
-impl fmt::Display for DictionaryId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::BUILT_IN => f.write_str("built-in"),
-            Self(number) => write!(f, "{number:08x}"),
-        }
-    }
-}
-
-impl fmt::Debug for DictionaryId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "DictionaryId({self})")
-    }
-}
 
 /// The words and object shapes that sessions have in common. Cheap to clone.
 ///

@@ -2,9 +2,7 @@
 
 use super::Word;
 use super::code::{Code, Context, symbol};
-use crate::scan::same_bytes;
-use crate::span::Span;
-use crate::wire::little_endian;
+use crate::scan::{Span, little_endian, same_bytes};
 
 const MIN_LEN: usize = 3;
 const THREE_BYTES: u32 = 0xff_ffff;

@@ -9,10 +9,9 @@ mod session_id;
 mod shape;
 mod traits;
 
-use smallvec::SmallVec;
-
 pub use format::IdFormat;
 pub use session_id::SessionId;
+use smallvec::SmallVec;
 
 use crate::error::{Error, ErrorKind};
 

@@ -5,8 +5,7 @@ use super::ranking::candidates;
 use super::shape::Shape;
 use super::{Packed, not_characters};
 use crate::error::Result;
-use crate::varint;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, varint};
 
 /// Writes `text` under its one header, from `start`. Gives the end, unless a character is foreign.
 pub(super) fn write(text: &[u8], out: &mut Packed, start: usize) -> Option<usize> {

@@ -4,8 +4,7 @@ use bytes::BufMut;
 
 use super::MetadataBytes;
 use crate::error::Result;
-use crate::varint;
-use crate::wire::{self, Cursor};
+use crate::wire::{self, Cursor, varint};
 
 /// When a session was last used, counted from its [`Creation`](crate::Creation).
 ///

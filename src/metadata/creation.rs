@@ -15,8 +15,7 @@ use bytes::BufMut;
 
 use super::{Access, MetadataBytes, seconds_rounded_up};
 use crate::error::{ErrorKind, Result};
-use crate::varint;
-use crate::wire::{self, Cursor};
+use crate::wire::{self, Cursor, varint};
 
 const LATER_VERSION: u8 = 0x80;
 const HAS_IDLE_TIMEOUT: u8 = 0x40;

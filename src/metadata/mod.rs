@@ -11,7 +11,7 @@ use std::time::Duration;
 pub use access::Access;
 pub use creation::Creation;
 
-use crate::varint;
+use crate::wire::varint;
 
 /// An encoded [`Creation`] or [`Access`], held on the stack. It derefs to `[u8]`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

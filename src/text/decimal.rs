@@ -1,8 +1,7 @@
 //! Decimal numbers as digits and a scale: prices and ids in strings, and short floats.
 
 use crate::error::Result;
-use crate::wire::Cursor;
-use crate::{tags, varint};
+use crate::wire::{Cursor, tags, varint};
 
 const MAX_SCALE: u8 = 19;
 /// Scales below this have a tag of their own. The next tag is followed by sign and scale.

@@ -5,8 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::decimal::print_digits;
 use crate::error::Result;
-use crate::tags;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, tags};
 
 /// Writes `text` if it is an address, and says whether it was.
 #[inline]

@@ -3,8 +3,8 @@
 use super::calendar::{date_of, days_since_epoch};
 use super::decimal::{parse_digits, power, print_digits};
 use crate::error::Result;
-use crate::wire::{Cursor, little_endian};
-use crate::{tags, varint};
+use crate::scan::little_endian;
+use crate::wire::{Cursor, tags, varint};
 
 const DAY: u64 = 86_400;
 /// Days from 1970 to the year 10000.

@@ -1,10 +1,9 @@
 //! Random text in a small alphabet, packed at 4 to 6 bits a character: secrets, hashes and UUIDs.
 
-use crate::budget::Budget;
 use crate::error::Result;
+use crate::limits::budget::Budget;
 use crate::pack::{Alphabet, BASE32_UPPER, BASE64, BASE64_URL, HEX_LOWER, HEX_UPPER, uuid};
-use crate::wire::Cursor;
-use crate::{tags, varint};
+use crate::wire::{Cursor, tags, varint};
 
 /// What bcrypt and crypt(3) write.
 static CRYPT: Alphabet =

@@ -11,7 +11,7 @@ use crate::dictionary::code::{CONTEXTS, SYMBOLS};
 use crate::dictionary::content::{Constant, Content, Field};
 use crate::dictionary::{Dictionary, MAX_OWN_SHAPES, MAX_OWN_WORDS, built_in};
 use crate::error::Result;
-use crate::tags::NEAR_WORDS;
+use crate::wire::tags::NEAR_WORDS;
 
 /// Each can double a phrase's length.
 const PHRASE_PASSES: usize = 9;

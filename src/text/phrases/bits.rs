@@ -1,7 +1,8 @@
 //! Bit streams, highest bit first.
 
 use crate::error::Result;
-use crate::wire::{Cursor, little_endian};
+use crate::scan::little_endian;
+use crate::wire::Cursor;
 
 pub(super) struct BitWriter<'a> {
     out: &'a mut Vec<u8>,

@@ -2,10 +2,10 @@
 
 use super::bits::BitReader;
 use super::{ASTRAL_BITS, BASIC_PLANE_BITS, BLOCK_BITS, DISTANCE_ORDER, FIRST_BLOCK, LENGTH_ORDER};
-use crate::budget::Budget;
 use crate::dictionary::Dictionary;
 use crate::dictionary::code::{Context, symbol};
 use crate::error::Result;
+use crate::limits::budget::Budget;
 use crate::text::token;
 use crate::wire::Cursor;
 

@@ -5,8 +5,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::class::{self, IN_WORD};
-use crate::scan::{common_prefix, hash, same_bytes};
-use crate::span::Span;
+use crate::scan::{Span, common_prefix, hash, same_bytes};
 use crate::text::randomness::is_unguessable;
 
 /// Shorter words are cheaper to spell than to point at, and too easy to guess.

@@ -10,8 +10,8 @@ use crate::dictionary::Dictionary;
 use crate::dictionary::code::{Code, Context, symbol};
 use crate::dictionary::phrases::{Phrase, Phrases};
 use crate::pack::uuid;
-use crate::tags;
 use crate::text::token::{self, Token};
+use crate::wire::tags;
 
 /// A repeat costs about as much as this many characters.
 const REPEAT_COST: usize = 5;

@@ -3,12 +3,8 @@
 //! The parser accepts only what the printer prints, so the text comes back exactly. Both belong
 //! to the format, which is why neither is a library's: its output may change between releases.
 
-mod parse;
-mod print;
 mod private;
 
-pub(super) use parse::parse;
-pub(super) use print::{print, print_string};
 pub(super) use private::Private;
 
 use crate::scan::run;
@@ -16,12 +12,12 @@ use crate::scan::run;
 /// The ways in which JSON writers differ.
 pub(super) struct Style {
     /// A space follows each `,` and `:`.
-    spaced: bool,
+    pub(super) spaced: bool,
     /// For each byte, whether the character that it belongs to is written as an escape.
     escaped: [bool; 256],
     /// The characters whose escape is one letter. The others' is `\u` and hex digits.
-    lettered: &'static [u8],
-    hex_digits: &'static [u8; 16],
+    pub(super) lettered: &'static [u8],
+    pub(super) hex_digits: &'static [u8; 16],
     /// Times bypass the escaping of strings, so that their `+` stays.
     plain_times: bool,
 }
@@ -56,7 +52,7 @@ enum Beyond {
 
 /// The characters that can have an escape of one letter, and those letters.
 const LETTERED: &[u8] = b"\\/\x08\x0c\n\r\t\"";
-const LETTERS: &[u8] = b"\\/bfnrt\"";
+pub(super) const LETTERS: &[u8] = b"\\/bfnrt\"";
 
 impl Style {
     /// With no spaces, escaping `more` besides what JSON demands.
@@ -80,7 +76,7 @@ impl Style {
 
     /// The style of the string that starts with `text`, whether as written or as read.
     #[inline]
-    fn of_string(&self, text: &str) -> &Self {
+    pub(super) fn of_string(&self, text: &str) -> &Self {
         const TIME: &[u8; 11] = b"0000-00-00T";
         let zeroed = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
         let is_time = |start: &[u8; 11]| start.map(zeroed) == *TIME;
@@ -93,12 +89,12 @@ impl Style {
 
     /// How many bytes at the start of `text` stand for themselves.
     #[inline]
-    fn plain_len(&self, text: &str) -> usize {
+    pub(super) fn plain_len(&self, text: &str) -> usize {
         run(text.as_bytes(), |byte| !self.escapes(byte))
     }
 
     #[inline]
-    fn escapes(&self, byte: u8) -> bool {
+    pub(super) fn escapes(&self, byte: u8) -> bool {
         self.escaped[usize::from(byte)]
     }
 }

@@ -1,9 +1,9 @@
 //! A value laid out flat, so that the writer knows every length and key before it picks a form.
 
-use crate::budget::{Budget, ELEMENT};
 use crate::dictionary::content::Constant;
 use crate::error::{Error, Result};
-use crate::span::Span;
+use crate::limits::budget::{Budget, ELEMENT};
+use crate::scan::Span;
 use crate::text::decimal::Decimal;
 
 /// A container is followed by its children: a map's keys and values alternate.
@@ -243,7 +243,7 @@ impl Recorder<'_> {
         if all_bytes && open.len > 0 {
             let end = self.tape.bytes.len();
             let span = Span::new(end - open.len as usize, end);
-            let is_small = |&byte: &u8| byte <= crate::tags::SMALL_LAST;
+            let is_small = |&byte: &u8| byte <= crate::wire::tags::SMALL_LAST;
             // A short list of small numbers saves the byte of its length.
             if open.len >= 8 || !self.tape.bytes[span.range()].iter().all(is_small) {
                 self.tape.nodes[open.at] =

@@ -1,7 +1,8 @@
 //! Bounds on what input may cost, applied alike when writing and when reading.
 
-use std::fmt;
+pub(crate) mod budget;
 
+pub use crate::error::Limit;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The bounds that a [`Codec`](crate::Codec) applies when it writes, reads and merges.
@@ -65,30 +66,5 @@ impl Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self::DEFAULT
-    }
-}
-
-/// Names one field of [`Limits`] in an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Limit {
-    /// [`Limits::encoded_bytes`].
-    EncodedBytes,
-    /// [`Limits::decoded_bytes`].
-    DecodedBytes,
-    /// [`Limits::depth`].
-    Depth,
-    /// [`Limits::id_characters`].
-    IdCharacters,
-}
-
-impl fmt::Display for Limit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Limit::EncodedBytes => "encoded bytes",
-            Limit::DecodedBytes => "decoded bytes",
-            Limit::Depth => "depth",
-            Limit::IdCharacters => "id characters",
-        })
     }
 }

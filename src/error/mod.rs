@@ -1,9 +1,14 @@
 //! The one error type. It says what was wrong and where, and never holds an id or a value.
 
+mod dictionary_id;
+mod limit;
+mod serde_errors;
+
 use std::fmt;
 
-use crate::dictionary::DictionaryId;
-use crate::limits::Limit;
+pub use self::dictionary_id::DictionaryId;
+pub use self::limit::Limit;
+pub(crate) use self::serde_errors::wrong_type;
 
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -6,14 +6,13 @@ use serde::de::value::{MapDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeSeed, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::any::AnyValue;
-use super::de_key::Key;
 use super::item::{Item, List, Map};
-use super::json::Private;
+use super::key::Key;
 use super::reader::Reader;
-use super::serde_errors::wrong_type;
-use crate::error::{Category, Error, ErrorKind, Result};
-use crate::tags;
+use crate::error::{Category, Error, ErrorKind, Result, wrong_type};
+use crate::value::any::AnyValue;
+use crate::value::json::Private;
+use crate::wire::tags;
 
 impl<'a> Reader<'a> {
     /// Runs `read` one level deeper.

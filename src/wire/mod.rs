@@ -1,5 +1,8 @@
 //! Reading and writing bytes without panics.
 
+pub(crate) mod tags;
+pub(crate) mod varint;
+
 use bytes::BufMut;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -92,20 +95,4 @@ pub(crate) fn put(bytes: &[u8], out: &mut impl BufMut) -> Result<()> {
     ensure_room(out, bytes.len())?;
     out.put_slice(bytes);
     Ok(())
-}
-
-/// The number in up to eight bytes, lowest first.
-#[inline]
-pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
-    // Loads that overlap cover any length without a loop.
-    match (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
-        (Some(&low), Some(&high), len) => {
-            u64::from(u32::from_le_bytes(low))
-                | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
-        }
-        (_, _, 0) => 0,
-        (_, _, len) => [0, len / 2, len - 1]
-            .iter()
-            .fold(0, |number, &at| number | u64::from(bytes[at]) << (8 * at)),
-    }
 }

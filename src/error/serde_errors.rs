@@ -51,7 +51,7 @@ impl de::Error for Error {
     }
 }
 
-pub(super) fn wrong_type(expected: impl Display, found: &'static str) -> Error {
+pub(crate) fn wrong_type(expected: impl Display, found: &'static str) -> Error {
     ErrorKind::WrongType { expected: expected.to_string(), found }.into()
 }
 

@@ -1,32 +1,31 @@
 //! Reads bytes as a stream of items: numbers, lists and maps here, and strings in
-//! `read_string.rs`. The `Deserializer`, the JSON printer and the inspector all pull from it.
+//! `strings.rs`. The `Deserializer`, the JSON printer and the inspector all pull from it.
 
 use std::borrow::Cow;
 
 use super::item::{Item, Keys, List, Map, Text};
-use crate::budget::{Budget, ELEMENT};
 use crate::dictionary::Dictionary;
 use crate::error::{Error, Result};
-use crate::span::Span;
-use crate::tags::{self, Form};
+use crate::limits::budget::{Budget, ELEMENT};
+use crate::scan::{Span, little_endian};
 use crate::text::decimal::Decimal;
 use crate::text::time::Time;
-use crate::varint;
-use crate::wire::{Cursor, little_endian};
+use crate::wire::tags::{self, Form};
+use crate::wire::{Cursor, varint};
 
 /// What was read so far in one attribute, for later values to refer to.
 #[derive(Default)]
-pub(super) struct History {
-    pub(super) text: String,
-    pub(super) strings: Vec<Span>,
-    pub(super) keys: Vec<Text>,
+pub(crate) struct History {
+    pub(crate) text: String,
+    pub(crate) strings: Vec<Span>,
+    pub(crate) keys: Vec<Text>,
     /// Ranges of `keys`.
     key_lists: Vec<Span>,
 }
 
 impl History {
     #[inline]
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.text.clear();
         self.strings.clear();
         self.keys.clear();
@@ -34,30 +33,30 @@ impl History {
     }
 
     #[inline]
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.text.len() + 8 * (self.strings.len() + self.keys.len() + self.key_lists.len())
     }
 }
 
-pub(super) struct Reader<'a> {
-    pub(super) input: Cursor<'a>,
-    pub(super) dictionary: &'a Dictionary,
-    pub(super) budget: Budget,
-    pub(super) history: &'a mut History,
-    pub(super) time: Option<Time>,
+pub(crate) struct Reader<'a> {
+    pub(crate) input: Cursor<'a>,
+    pub(crate) dictionary: &'a Dictionary,
+    pub(crate) budget: Budget,
+    pub(crate) history: &'a mut History,
+    pub(crate) time: Option<Time>,
     large: Option<u64>,
     /// The item that was read last. Hot paths look at it here, since it is costly to move.
-    pub(super) item: Item<'a>,
+    pub(crate) item: Item<'a>,
     /// Whether `item` comes next, in place of the input.
-    pub(super) pending: bool,
+    pub(crate) pending: bool,
     /// Where the last item that was in the input began.
-    pub(super) item_start: usize,
-    pub(super) fault: Option<Error>,
+    pub(crate) item_start: usize,
+    pub(crate) fault: Option<Error>,
 }
 
 impl<'a> Reader<'a> {
     #[inline]
-    pub(super) fn new(
+    pub(crate) fn new(
         bytes: &'a [u8],
         dictionary: &'a Dictionary,
         budget: Budget,
@@ -79,7 +78,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn text(&self, text: Text) -> &str {
+    pub(crate) fn text(&self, text: Text) -> &str {
         match text {
             Text::Dictionary(span) => span.of(self.dictionary.text()),
             Text::History(span) => span.of(&self.history.text),
@@ -87,7 +86,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A map's key as the string that JSON would make of it.
-    pub(super) fn key_text(&self, key: Item<'_>) -> Option<Cow<'_, str>> {
+    pub(crate) fn key_text(&self, key: Item<'_>) -> Option<Cow<'_, str>> {
         Some(Cow::Owned(match key {
             Item::String(text) => return Some(self.text(text).into()),
             Item::Bool(value) => value.to_string(),
@@ -105,16 +104,16 @@ impl<'a> Reader<'a> {
 
     /// Moves `item` on.
     #[inline]
-    pub(super) fn advance(&mut self) -> Result<()> {
+    pub(crate) fn advance(&mut self) -> Result<()> {
         if std::mem::take(&mut self.pending) { Ok(()) } else { self.read() }
     }
 
     #[inline]
-    pub(super) fn next(&mut self) -> Result<Item<'a>> {
+    pub(crate) fn next(&mut self) -> Result<Item<'a>> {
         self.advance().map(|()| self.item)
     }
 
-    pub(super) fn read(&mut self) -> Result<()> {
+    pub(crate) fn read(&mut self) -> Result<()> {
         self.item_start = self.input.position();
         let tag = self.input.byte()?;
         self.item = match Form::of(tag) {
@@ -183,7 +182,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn charged(&mut self, text: Text) -> Result<Item<'a>> {
+    pub(crate) fn charged(&mut self, text: Text) -> Result<Item<'a>> {
         self.budget.charge(text.span().len())?;
         Ok(Item::String(text))
     }
@@ -239,7 +238,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a string, and refuses any other value.
-    pub(super) fn charged_string(&mut self) -> Result<Text> {
+    pub(crate) fn charged_string(&mut self) -> Result<Text> {
         let tag = self.input.byte()?;
         let text = self.string(tag)?;
         self.charged(text).map(|_| text)

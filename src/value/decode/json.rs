@@ -1,15 +1,15 @@
 //! Prints a stored value as JSON text.
 
-use super::{LETTERS, Style};
-use crate::budget::Budget;
+use super::item::Item;
+use super::reader::Reader;
 use crate::error::Result;
+use crate::limits::budget::Budget;
 use crate::text::decimal::print_digits;
-use crate::value::item::Item;
-use crate::value::reader::Reader;
+use crate::value::json::{LETTERS, Style};
 
 /// Prints `item` and all that it contains. An item that the parser never records is left to
 /// `other`, which may print or refuse it.
-pub(in crate::value) fn print<'a>(
+pub(super) fn print<'a>(
     item: Item<'a>,
     reader: &mut Reader<'a>,
     style: &Style,
@@ -64,7 +64,7 @@ fn punctuate(mark: char, style: &Style, out: &mut String) {
     }
 }
 
-pub(in crate::value) fn print_string(
+pub(super) fn print_string(
     mut text: &str,
     style: &Style,
     budget: &Budget,

@@ -2,12 +2,12 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::budget::Budget;
 use crate::dictionary::code::{CONTEXTS, SYMBOLS};
 use crate::dictionary::content::{Constant, Content, Field};
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
+use crate::limits::budget::Budget;
 use crate::value::{self, Encoder, Value};
 use crate::wire::Cursor;
 

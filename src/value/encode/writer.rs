@@ -1,17 +1,16 @@
-//! Turns a tape into bytes: numbers, lists and maps here, and strings in `write_string.rs`.
+//! Turns a tape into bytes: numbers, lists and maps here, and strings in `strings.rs`.
 
 use hashbrown::HashTable;
 
 use super::tape::{Node, Tape};
-use crate::budget::Budget;
 use crate::dictionary::Dictionary;
 use crate::dictionary::content::Field;
-use crate::scan::{hash_all, same_bytes};
-use crate::span::Span;
+use crate::limits::budget::Budget;
+use crate::scan::{Span, hash_all, same_bytes};
 use crate::text::decimal::Decimal;
 use crate::text::phrases::{SeenWords, SymbolObserver};
 use crate::text::time::Time;
-use crate::{tags, varint};
+use crate::wire::{tags, varint};
 
 /// Watches the encoder's choices. The trainer learns from them, and `()` ignores them.
 pub(crate) trait Observer: SymbolObserver {

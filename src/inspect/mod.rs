@@ -1,14 +1,17 @@
 //! Where each byte of a map goes.
 
-use super::header::Header;
-use super::name::Name;
-use super::{Attributes, Context, frame};
-use crate::budget::Budget;
+mod value;
+
+pub use self::value::Part;
+use crate::attributes::header::Header;
+use crate::attributes::name::Name;
+use crate::attributes::{Attributes, Context, frame};
 use crate::dictionary::Dictionary;
 use crate::error::{ErrorKind, Result};
 use crate::limits::Limit;
-use crate::quoted::quoted;
-use crate::value::{self, Part};
+use crate::limits::budget::Budget;
+use crate::scan::quoted;
+use crate::value::decode::with_reader;
 use crate::wire::Cursor;
 
 impl Attributes {
@@ -70,7 +73,8 @@ fn walk_entry(
         parts.push(Part { range: name_end..start, depth: 1, form: "frame", text });
     }
     let first = parts.len();
-    let reading = value::inspect(bytes, dictionary, budget, parts).map_err(|it| it.shifted(start));
+    let reading = with_reader(bytes, dictionary, budget, |reader| value::walk(reader, "", parts))
+        .map_err(|it| it.shifted(start));
     for part in &mut parts[first..] {
         part.range = start + part.range.start..start + part.range.end;
         part.depth += 1;

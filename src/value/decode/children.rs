@@ -5,8 +5,8 @@ use super::item::{Item, Keys, List, Map, Text};
 use super::reader::Reader;
 use crate::dictionary::content::{Constant, Field};
 use crate::error::Result;
-use crate::span::Span;
-use crate::tags::Form;
+use crate::scan::Span;
+use crate::wire::tags::Form;
 
 impl<'a> Reader<'a> {
     #[inline]
@@ -16,7 +16,7 @@ impl<'a> Reader<'a> {
 
     /// Steps to the next element, which [`Self::next`] then gives.
     #[inline]
-    pub(super) fn next_element(&mut self, list: &mut List<'a>) -> bool {
+    pub(crate) fn next_element(&mut self, list: &mut List<'a>) -> bool {
         if list.len() == 0 {
             return false;
         }
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
 
     /// The elements of a list that is stored as bytes.
     #[inline]
-    pub(super) fn list_bytes(&self, list: List<'a>) -> Option<&[u8]> {
+    pub(crate) fn list_bytes(&self, list: List<'a>) -> Option<&[u8]> {
         match list {
             List::Values(_) => None,
             List::Bytes(bytes) => Some(bytes),
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
 
     /// The key of an object whose one entry is a string.
     #[inline]
-    pub(super) fn key_of_only_string(&self, map: &Map) -> Option<&str> {
+    pub(crate) fn key_of_only_string(&self, map: &Map) -> Option<&str> {
         let key = (map.len() == 1).then(|| self.key(map)).flatten()?;
         let field = (map.keys == Keys::Shape).then(|| self.field(map.left.start()));
         let is_string = match field.and_then(|field| field.constant) {
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
 
     /// Moves `item` to the next key, if there is one.
     #[inline(always)]
-    pub(super) fn advance_to_key(&mut self, map: &mut Map) -> Result<bool> {
+    pub(crate) fn advance_to_key(&mut self, map: &mut Map) -> Result<bool> {
         if map.len() == 0 {
             return Ok(false);
         }
@@ -83,13 +83,13 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn next_key(&mut self, map: &mut Map) -> Result<Option<Item<'a>>> {
+    pub(crate) fn next_key(&mut self, map: &mut Map) -> Result<Option<Item<'a>>> {
         Ok(self.advance_to_key(map)?.then_some(self.item))
     }
 
     /// Steps to the value of the last key, which [`Self::next`] then gives.
     #[inline]
-    pub(super) fn step_to_value(&mut self, map: &Map) -> Result<()> {
+    pub(crate) fn step_to_value(&mut self, map: &Map) -> Result<()> {
         if map.keys == Keys::Shape
             && let Some(constant) = self.field(map.left.start() - 1).constant
         {
@@ -107,13 +107,13 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn next_value(&mut self, map: &Map) -> Result<Item<'a>> {
+    pub(crate) fn next_value(&mut self, map: &Map) -> Result<Item<'a>> {
         self.step_to_value(map)?;
         self.next()
     }
 
     /// Reads past the children of `item`. Later repeats may refer to them, so they are decoded.
-    pub(super) fn skip(&mut self, item: Item<'a>) -> Result<()> {
+    pub(crate) fn skip(&mut self, item: Item<'a>) -> Result<()> {
         if !matches!(item, Item::Some | Item::List(_) | Item::Map(_)) {
             return Ok(());
         }
@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    pub(super) fn skip_children(&mut self, item: Item<'a>) -> Result<()> {
+    pub(crate) fn skip_children(&mut self, item: Item<'a>) -> Result<()> {
         let children = match item {
             Item::Map(mut map) => {
                 while let Some(key) = self.next_key(&mut map)? {

@@ -1,18 +1,21 @@
 //! Limits and dictionaries other than the defaults.
 
+mod dictionary_file;
+mod session;
+
 use std::fmt;
 
 use bytes::{BufMut, Bytes};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::attributes::{Attributes, Context, Patch, split_value_prefix, value_prefix, walk_map};
+pub use self::session::Session;
+use crate::attributes::{Attributes, Context, Patch, split_value_prefix, value_prefix};
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::Result;
 use crate::id::SessionId;
+use crate::inspect::{Part, walk_map};
 use crate::limits::{Limit, Limits};
-use crate::session::Session;
-use crate::value::Part;
 use crate::wire;
 
 /// Carries limits and trained dictionaries. It is cheap to clone, and every map, patch and session

@@ -5,9 +5,9 @@ use std::fmt::{Display, Write};
 
 use serde::ser::{self, Serialize};
 
-use super::json;
 use super::tape::{Node, Open, OpenList, Recorder};
 use crate::error::{Error, ErrorKind, Result};
+use crate::value::json;
 
 pub(super) struct List<'r, 'a> {
     recorder: &'r mut Recorder<'a>,

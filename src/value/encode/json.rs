@@ -1,15 +1,11 @@
 //! Records JSON text on a tape, if it is written exactly in a given style.
 
-use super::{LETTERS, Style};
+use super::tape::{Node, Recorder};
 use crate::error::{ErrorKind, Result};
 use crate::text::decimal::Decimal;
-use crate::value::tape::{Node, Recorder};
+use crate::value::json::{LETTERS, Style};
 
-pub(in crate::value) fn parse(
-    text: &str,
-    style: &Style,
-    recorder: &mut Recorder<'_>,
-) -> Result<()> {
+pub(super) fn parse(text: &str, style: &Style, recorder: &mut Recorder<'_>) -> Result<()> {
     let mut parser = Parser { rest: text, style };
     parser.value(recorder)?;
     exact(parser.rest.is_empty().then_some(()))

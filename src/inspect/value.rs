@@ -3,11 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::item::{Item, List};
-use super::reader::Reader;
 use crate::error::Result;
-use crate::quoted::quoted;
-use crate::tags::Form;
+use crate::scan::quoted;
+use crate::value::decode::{Item, List, Reader};
+use crate::wire::tags::Form;
 
 /// One row of an inspection: some bytes, and what they stand for.
 #[derive(Clone, PartialEq, Eq)]

@@ -1,11 +1,17 @@
 //! Hashing, comparing and scanning text, which in a session is nearly always short.
 
+#[macro_use]
+mod byte_table;
+mod quoted;
+mod span;
+
 use std::hash::Hasher;
 
 use foldhash::SharedSeed;
 use foldhash::fast::FoldHasher;
 
-use crate::wire::little_endian;
+pub(crate) use self::quoted::quoted;
+pub(crate) use self::span::Span;
 
 /// Seeded afresh in each process, so that visitors cannot choose colliding text. Every table is
 /// exact, so no encoding depends on the seed.
@@ -49,4 +55,20 @@ pub(crate) fn run(text: &[u8], belong: impl Fn(u8) -> bool) -> usize {
     let is_whole = |chunk: &&[u8; 4]| chunk.iter().fold(true, |all, &byte| all & belong(byte));
     let start = 4 * text.as_chunks().0.iter().take_while(is_whole).count();
     start + text[start..].iter().take_while(|&&byte| belong(byte)).count()
+}
+
+/// The number in up to eight bytes, lowest first.
+#[inline]
+pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+    // Loads that overlap cover any length without a loop.
+    match (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
+        (Some(&low), Some(&high), len) => {
+            u64::from(u32::from_le_bytes(low))
+                | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
+        }
+        (_, _, 0) => 0,
+        (_, _, len) => [0, len / 2, len - 1]
+            .iter()
+            .fold(0, |number, &at| number | u64::from(bytes[at]) << (8 * at)),
+    }
 }

@@ -4,14 +4,14 @@ use super::json;
 use super::tape::Recorder;
 use super::writer::{Observer, Writer};
 use crate::error::Result;
-use crate::scan::{hash, same_bytes};
-use crate::span::Span;
-use crate::tags;
+use crate::scan::{Span, hash, same_bytes};
 use crate::text::decimal::Decimal;
 use crate::text::phrases::{self, Place};
 use crate::text::time::Time;
 use crate::text::token::{self, Token};
 use crate::text::{base64, ip, jwt, randomness};
+use crate::value::json::{STYLES, may_be_json};
+use crate::wire::tags;
 
 /// A shorter string is tried as phrases even if it looks random, since that costs little.
 const CLEARLY_A_TOKEN: usize = 12;
@@ -96,9 +96,9 @@ impl<O: Observer> Writer<'_, O> {
             self.inner(tags::JWT, depth, |recorder| {
                 parts.iter().try_for_each(|part| recorder.string(part))
             })
-        } else if json::may_be_json(text.as_bytes()) {
+        } else if may_be_json(text.as_bytes()) {
             let text = text.to_owned();
-            (tags::JSON..).zip(&json::STYLES).any(|(tag, style)| {
+            (tags::JSON..).zip(&STYLES).any(|(tag, style)| {
                 self.inner(tag, depth, |recorder| json::parse(&text, style, recorder))
             })
         } else if base64::may_hold_text(text.as_bytes())

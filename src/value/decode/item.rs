@@ -1,18 +1,18 @@
 //! What the reader yields.
 
-use crate::span::Span;
+use crate::scan::Span;
 use crate::text::decimal::Decimal;
 
 /// A string, by its place.
 #[derive(Clone, Copy)]
-pub(super) enum Text {
+pub(crate) enum Text {
     Dictionary(Span),
     History(Span),
 }
 
 /// A scalar, or the head of a container whose children come next.
 #[derive(Clone, Copy)]
-pub(super) enum Item<'a> {
+pub(crate) enum Item<'a> {
     Null,
     Bool(bool),
     Some,
@@ -34,7 +34,7 @@ pub(super) enum Item<'a> {
 
 /// The elements of a list that are still to come.
 #[derive(Clone, Copy)]
-pub(super) enum List<'a> {
+pub(crate) enum List<'a> {
     Values(usize),
     Bytes(&'a [u8]),
     /// The bytes of a string.
@@ -43,14 +43,14 @@ pub(super) enum List<'a> {
 
 /// The entries of a map that are still to come.
 #[derive(Clone, Copy)]
-pub(super) struct Map {
-    pub(super) keys: Keys,
-    pub(super) left: Span,
+pub(crate) struct Map {
+    pub(crate) keys: Keys,
+    pub(crate) left: Span,
 }
 
 /// What a map's `left` is a range of.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Keys {
+pub(crate) enum Keys {
     /// The dictionary's fields.
     Shape,
     /// `History::keys`.
@@ -61,19 +61,19 @@ pub(super) enum Keys {
 
 impl Text {
     #[inline]
-    pub(super) fn span(mut self) -> Span {
+    pub(crate) fn span(mut self) -> Span {
         *self.span_mut()
     }
 
     #[inline]
-    pub(super) fn span_mut(&mut self) -> &mut Span {
+    pub(crate) fn span_mut(&mut self) -> &mut Span {
         let (Text::Dictionary(span) | Text::History(span)) = self;
         span
     }
 }
 
 impl Item<'_> {
-    pub(super) fn kind(&self) -> &'static str {
+    pub(crate) fn kind(&self) -> &'static str {
         match self {
             Item::Null => "null",
             Item::Bool(_) => "a boolean",
@@ -90,7 +90,7 @@ impl Item<'_> {
 
 impl List<'_> {
     #[inline]
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         match self {
             List::Values(len) => *len,
             List::Bytes(bytes) => bytes.len(),
@@ -101,12 +101,12 @@ impl List<'_> {
 
 impl Map {
     #[inline]
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.left.len()
     }
 
     #[inline]
-    pub(super) fn has_string_keys(&self) -> bool {
+    pub(crate) fn has_string_keys(&self) -> bool {
         self.keys != Keys::Inline
     }
 }

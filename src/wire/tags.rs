@@ -3,8 +3,8 @@
 //! Tags that can be a whole value lie below 0x80, where a map stores them without a length.
 
 use crate::error::Result;
-use crate::varint;
-use crate::wire::{Cursor, little_endian};
+use crate::scan::little_endian;
+use crate::wire::{Cursor, varint};
 
 /// Defines [`Form`], and a constant for each form's first and last tag.
 macro_rules! forms {

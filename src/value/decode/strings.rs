@@ -4,12 +4,13 @@ use super::item::{Item, Text};
 use super::json;
 use super::reader::Reader;
 use crate::error::{ErrorKind, Result};
-use crate::span::Span;
-use crate::tags::{self, Form};
+use crate::scan::Span;
 use crate::text::decimal::Decimal;
 use crate::text::time::Time;
 use crate::text::{base64, ip, phrases, token};
-use crate::varint;
+use crate::value::json::STYLES;
+use crate::wire::tags::{self, Form};
+use crate::wire::varint;
 
 impl<'a> Reader<'a> {
     /// The string that follows `tag`. The caller charges for it.
@@ -95,7 +96,7 @@ impl<'a> Reader<'a> {
                 whole.push_str(self.text(signature));
             }
             Form::Json => {
-                let style = &json::STYLES[usize::from(tag - tags::JSON)];
+                let style = &STYLES[usize::from(tag - tags::JSON)];
                 let refuse = |_: Item<'a>, reader: &mut Self, _: &mut String| {
                     Err(reader.input.malformed("a value inside JSON has no JSON form"))
                 };

@@ -1,0 +1,65 @@
+//! Reading has one step: `de` pulls items from the `reader`.
+
+mod children;
+mod de;
+mod item;
+mod json;
+mod key;
+mod private;
+mod reader;
+mod strings;
+
+use std::cell::Cell;
+
+use serde::de::DeserializeOwned;
+
+pub(crate) use self::item::{Item, List};
+use self::reader::History;
+pub(crate) use self::reader::Reader;
+use super::spare::{Spare, borrow, give_back};
+use crate::dictionary::Dictionary;
+use crate::error::Result;
+use crate::limits::Limit;
+use crate::limits::budget::Budget;
+
+thread_local! {
+    static HISTORY: Spare<History> = const { Cell::new(None) };
+}
+
+/// Runs `read` over exactly one value, and charges it to `budget`.
+#[inline]
+pub(crate) fn with_reader<T>(
+    bytes: &[u8],
+    dictionary: &Dictionary,
+    budget: &mut Budget,
+    read: impl FnOnce(&mut Reader<'_>) -> Result<T>,
+) -> Result<T> {
+    budget.limits().check(Limit::EncodedBytes, bytes.len())?;
+    let mut history = borrow(&HISTORY);
+    let mut reader = Reader::new(bytes, dictionary, *budget, &mut history);
+    let mut result = read(&mut reader);
+    if let Some(fault) = reader.fault.take() {
+        result = Err(fault.at_byte(reader.item_start));
+    } else if result.is_ok()
+        && let Err(error) = reader.input.finish()
+    {
+        result = Err(error);
+    }
+    match &result {
+        Ok(_) => budget.take_charges(reader.budget),
+        Err(error) => budget.take_failed_charges(reader.budget, reader.history.text.len(), error),
+    }
+    let size = history.size();
+    history.clear();
+    give_back(&HISTORY, history, size);
+    result
+}
+
+#[inline]
+pub(crate) fn decode<T: DeserializeOwned>(
+    bytes: &[u8],
+    dictionary: &Dictionary,
+    budget: &mut Budget,
+) -> Result<T> {
+    with_reader(bytes, dictionary, budget, |reader| T::deserialize(reader))
+}
