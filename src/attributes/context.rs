@@ -147,7 +147,7 @@ impl Context {
             limits: self.limits(),
             guess_protection: self.has_guess_protection(),
         };
-        value::encode(value, encoder, &mut (), then)
+        value::encode(value, encoder, None, then)
     }
 
     /// A full budget, for one value or for a whole map.

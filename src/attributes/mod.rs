@@ -197,6 +197,7 @@ impl Attributes {
         self.context.check_unambiguous()?;
         let (dictionary, value) = split_value_prefix(bytes)?;
         self.context.check_accepts(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
+        self.context.limits().check(Limit::EncodedBytes, value.len())?;
         if self.context.has_guess_protection() {
             // Another codec may have written it.
             return self.insert(name, &self.context.decode::<Value>(value)?);

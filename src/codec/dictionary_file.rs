@@ -67,7 +67,7 @@ impl Dictionary {
         let lengths: Vec<u8> = pairs.map(|pair| pair[0] << 4 | pair[1]).collect();
         let encoder =
             Encoder { dictionary: Self::built_in(), limits: &LIMITS, guess_protection: false };
-        value::encode(&(&content.words, shapes, lengths), encoder, &mut (), |body| {
+        value::encode(&(&content.words, shapes, lengths), encoder, None, |body| {
             Self::extending_built_in(id_of(hash_of(body)), body.to_vec(), content)
         })
     }

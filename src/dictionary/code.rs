@@ -57,6 +57,10 @@ impl Context {
         TABLE[usize::from(byte)]
     }
 
+    fn goes_on_with(self, byte: u8) -> bool {
+        matches!((self.0, byte), (1..=3, b'a'..=b'z') | (3, b'A'..=b'Z') | (4, b'0'..=b'9'))
+    }
+
     #[inline]
     pub(crate) fn index(self) -> usize {
         usize::from(self.0) % ROWS
@@ -91,9 +95,35 @@ impl Decoded {
     }
 }
 
+/// How a symbol is written in one context.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Encoded {
+    bits: u16,
+    len: u8,
+    goes_on: bool,
+}
+
+impl Encoded {
+    #[inline]
+    pub(crate) fn bits(self) -> u32 {
+        self.bits.into()
+    }
+
+    #[inline]
+    pub(crate) fn len(self) -> u32 {
+        self.len.into()
+    }
+
+    /// Whether it is a character that goes on with the word or the number before it, so that no
+    /// phrase is looked for there.
+    #[inline]
+    pub(crate) fn goes_on(self) -> bool {
+        self.goes_on
+    }
+}
+
 pub(crate) struct Code {
-    /// Each code, shifted left by four, with its length.
-    codes: [[u16; 256]; ROWS],
+    codes: [[Encoded; 256]; ROWS],
     fast: [[Decoded; 1 << FAST_BITS]; ROWS],
     /// The longest codes come last, and at most this many 12-bit patterns start with one.
     slow: [[Decoded; SLOW_PATTERNS]; CONTEXTS],
@@ -105,7 +135,7 @@ const PATTERNS: usize = 1 << MAX_BITS;
 impl Code {
     pub(crate) fn new(lengths: &Lengths) -> Result<Box<Self>> {
         let mut code = Box::new(Self {
-            codes: [[0; _]; _],
+            codes: [[Encoded::default(); _]; _],
             fast: [[Decoded(0); _]; _],
             slow: [[Decoded(0); _]; _],
         });
@@ -128,7 +158,11 @@ impl Code {
             let bits = u16::from(row[usize::from(symbol)]);
             let end = pattern + (PATTERNS >> bits);
             let code = (pattern >> (MAX_BITS - u32::from(bits))) as u16;
-            self.codes[context][usize::from(symbol)] = code << 4 | bits;
+            self.codes[context][usize::from(symbol)] = Encoded {
+                bits: code,
+                len: bits as u8,
+                goes_on: Context(context as u8).goes_on_with(symbol),
+            };
             let next = u16::from(Context::after_literal(symbol).0);
             let entries = if u32::from(bits) <= FAST_BITS {
                 let shift = MAX_BITS - FAST_BITS;
@@ -141,11 +175,9 @@ impl Code {
         }
     }
 
-    /// A symbol's code and its length in bits.
     #[inline]
-    pub(crate) fn encode(&self, context: Context, symbol: u8) -> (u32, u32) {
-        let entry = u32::from(self.codes[context.index()][usize::from(symbol)]);
-        (entry >> 4, entry & 15)
+    pub(crate) fn encode(&self, context: Context, symbol: u8) -> Encoded {
+        self.codes[context.index()][usize::from(symbol)]
     }
 
     /// The symbol whose code starts `window`, counting from its highest bit.
@@ -163,7 +195,7 @@ impl Code {
     pub(crate) fn literal_bits(&self, mut context: Context, text: &[u8]) -> usize {
         let mut total = 0;
         for &byte in text {
-            total += if byte.is_ascii() { self.encode(context, byte).1 as usize } else { 8 };
+            total += if byte.is_ascii() { self.encode(context, byte).len() as usize } else { 8 };
             context = Context::after_literal(byte);
         }
         total

@@ -5,8 +5,10 @@ pub(crate) mod code;
 pub(crate) mod content;
 pub(crate) mod packed_words;
 pub(crate) mod phrases;
+pub(crate) mod shapes;
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use hashbrown::HashTable;
@@ -16,9 +18,10 @@ use self::code::Code;
 use self::content::{Constant, Content, Field};
 use self::packed_words::PackedWords;
 use self::phrases::{PhraseIndex, Phrases};
+use self::shapes::{Shape, ShapeIndex};
 pub use crate::error::DictionaryId;
 use crate::error::{ErrorKind, Result};
-use crate::scan::{Span, hash, hash_all, quoted, same_bytes};
+use crate::scan::{Span, hash, quoted, same_bytes};
 
 /// With the built-in words after them, these keep every index within 13 bits.
 pub(crate) const MAX_OWN_WORDS: usize = 4096;
@@ -58,12 +61,14 @@ impl Word {
 
 struct Tables {
     id: DictionaryId,
+    serial: u64,
     /// The body of its file. Empty for the built-in dictionary.
     body: Vec<u8>,
     /// Every span here points into this.
     text: String,
     words: Vec<Span>,
     own_words: usize,
+    longest_word: usize,
     word_index: HashTable<Word>,
     packed_words: OnceLock<PackedWords>,
     phrases: PhraseIndex,
@@ -71,8 +76,7 @@ struct Tables {
     /// Ranges of `fields`.
     shapes: Vec<Span>,
     own_shapes: usize,
-    /// For each list of keys, the shapes that have it, those with the most constants first.
-    shape_index: HashTable<Vec<u16>>,
+    shape_index: ShapeIndex,
     code: Box<Code>,
 }
 
@@ -157,11 +161,14 @@ impl Dictionary {
         }
         let (own_words, own_shapes) = (content.words.len(), content.shapes.len());
         let (words, word_index) = index_words(&text, &spans, own_words)?;
-        let shape_index = index_shapes(&text, &fields, &shapes);
+        let shape_index = ShapeIndex::new(&text, &fields, &shapes);
         let code = Code::new(&content.lengths)?;
         let phrases = PhraseIndex::new(&text, &words, &code);
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
         Ok(Self(Arc::new(Tables {
             id,
+            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
+            longest_word: words.iter().map(|word| word.len()).max().unwrap_or(0),
             body,
             text,
             words,
@@ -175,6 +182,17 @@ impl Dictionary {
             shape_index,
             code,
         })))
+    }
+
+    /// Unlike its id, no other dictionary in the process has this number.
+    #[inline]
+    pub(crate) fn serial(&self) -> u64 {
+        self.0.serial
+    }
+
+    #[inline]
+    pub(crate) fn longest_word(&self) -> usize {
+        self.0.longest_word
     }
 
     pub(crate) fn body(&self) -> &[u8] {
@@ -234,18 +252,15 @@ impl Dictionary {
         &self.0.fields[shape.range()]
     }
 
-    /// The first shape whose keys hash to `hash` and whose fields `fit`.
+    /// The shapes that have `keys`, as a range for [`Self::shapes_in`].
     #[inline]
-    pub(crate) fn find_shape(
-        &self,
-        hash: u64,
-        fit: impl Fn(&[Field<Span>]) -> bool,
-    ) -> Option<(usize, &[Field<Span>])> {
-        let mut indexes = self.0.shape_index.iter_hash(hash).flatten().map(|&at| usize::from(at));
-        indexes.find_map(|index| {
-            let fields = self.fields(self.0.shapes[index]);
-            fit(fields).then_some((index, fields))
-        })
+    pub(crate) fn shapes_with_keys(&self, keys: &[u8], hash: u64) -> Span {
+        self.0.shape_index.with_keys(keys, hash)
+    }
+
+    #[inline]
+    pub(crate) fn shapes_in(&self, range: Span) -> &[Shape] {
+        &self.0.shape_index.shapes[range.range()]
     }
 }
 
@@ -268,26 +283,6 @@ fn index_words(text: &str, spans: &[Span], own: usize) -> Result<(Vec<Span>, Has
         }
     }
     Ok((words, table))
-}
-
-fn index_shapes(text: &str, fields: &[Field<Span>], shapes: &[Span]) -> HashTable<Vec<u16>> {
-    let keys = |index: u16| {
-        fields[shapes[usize::from(index)].range()].iter().map(|field| field.key.bytes_of(text))
-    };
-    let mut table: HashTable<Vec<u16>> = HashTable::with_capacity(shapes.len());
-    for index in 0..shapes.len() as u16 {
-        let same = |group: &Vec<u16>| keys(group[0]).eq(keys(index));
-        let entry = table.entry(hash_all(keys(index)), same, |group| hash_all(keys(group[0])));
-        entry.or_insert_with(Vec::new).get_mut().push(index);
-    }
-    let varying = |&index: &u16| {
-        fields[shapes[usize::from(index)].range()]
-            .iter()
-            .filter(|field| field.constant.is_none())
-            .count()
-    };
-    table.iter_mut().for_each(|group| group.sort_by_key(varying));
-    table
 }
 
 impl PartialEq for Dictionary {

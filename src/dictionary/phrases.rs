@@ -2,15 +2,17 @@
 
 use super::Word;
 use super::code::{Code, Context, symbol};
-use crate::scan::{Span, little_endian, same_bytes};
+use crate::scan::{Span, first_eight};
 
 const MIN_LEN: usize = 3;
-const THREE_BYTES: u32 = 0xff_ffff;
-const BUCKETS: usize = 1 << 12;
+const BUCKETS: usize = 1 << 13;
 const STARTS: usize = 1 << 14;
-/// Words of `MIN_LEN` bytes, and longer ones.
-const SHORT: u8 = 1;
-const LONG: u8 = 2;
+
+/// Words are grouped by as many of their first bytes as the longest of these that they have. Many
+/// words share four bytes, but few of those under eight do.
+const LONG: usize = 8;
+const MEDIUM: usize = 4;
+const SHORT: usize = MIN_LEN;
 
 /// A dictionary word inside a longer string.
 #[derive(Clone, Copy, Default)]
@@ -41,11 +43,11 @@ struct Candidate {
     word: Word,
 }
 
-/// Words grouped by their first four bytes, or all three, and longest first.
+/// Words in buckets by their first bytes, and longest first.
 pub(super) struct PhraseIndex {
     bounds: Box<[u16; BUCKETS + 1]>,
     candidates: Vec<Candidate>,
-    /// By their first three bytes, whether there are `LONG` and `SHORT` words. It turns most text
+    /// By their first three bytes, a [`flag`] for each group that has words. It turns most text
     /// away with one load.
     starts: Box<[u8; STARTS]>,
 }
@@ -63,83 +65,84 @@ impl PhraseIndex {
             let text = word.bytes_of(buffer);
             let (symbol, _, index_bits) =
                 Phrase { index: word.index, ..Phrase::default() }.spelling();
-            let bits = (code.encode(Context::SPACE, symbol).1 + index_bits) as usize;
+            let bits = (code.encode(Context::SPACE, symbol).len() + index_bits) as usize;
             text.len() > 6
                 || text.len() >= MIN_LEN && bits < code.literal_bits(Context::SPACE, text)
         };
-        let words = words.iter().enumerate().map(|(index, &span)| Word::new(span, index));
-        let mut candidates: Vec<Candidate> = words
-            .filter(pays)
-            .map(|word| Candidate {
-                head: head(word.bytes_of(buffer)),
-                mask: u64::MAX >> (64 - 8 * word.len.min(8)),
-                word,
-            })
-            .collect();
-        candidates.sort_unstable_by_key(|&Candidate { head, word, .. }| {
-            (bucket(head as u32) as u64) << 32 | u64::from(!word.len) << 16 | u64::from(word.index)
-        });
         let (mut bounds, mut starts) = (Box::new([0; BUCKETS + 1]), Box::new([0; STARTS]));
-        for candidate in &candidates {
-            bounds[bucket(candidate.head as u32) + 1] += 1;
-            starts[start(candidate.head)] |=
-                if usize::from(candidate.word.len) == MIN_LEN { SHORT } else { LONG };
-        }
+        let words = words.iter().enumerate().map(|(index, &span)| Word::new(span, index));
+        let place = |word: Word| {
+            let head = first_eight(word.bytes_of(buffer));
+            let group = match usize::from(word.len) {
+                LONG.. => LONG,
+                MEDIUM.. => MEDIUM,
+                _ => SHORT,
+            };
+            starts[spread(head, MIN_LEN, STARTS)] |= flag(group);
+            let bucket = spread(head, group, BUCKETS);
+            bounds[bucket + 1] += 1;
+            let mask = u64::MAX >> (64 - 8 * word.len.min(8));
+            let order = (bucket as u64) << 32 | u64::from(!word.len) << 16 | u64::from(word.index);
+            (order, Candidate { head, mask, word })
+        };
+        let mut candidates: Vec<(u64, Candidate)> = words.filter(pays).map(place).collect();
+        candidates.sort_unstable_by_key(|&(order, _)| order);
         (1..bounds.len()).for_each(|at| bounds[at] += bounds[at - 1]);
-        Self { bounds, candidates, starts }
+        Self { bounds, candidates: candidates.into_iter().map(|(_, it)| it).collect(), starts }
     }
 }
 
 impl Phrases<'_> {
-    /// The longest word that `text` starts with.
+    /// The longest word that `text` starts with. `head` is its first bytes, and may go on past it.
     #[inline(always)]
-    pub(crate) fn longest(self, text: &[u8]) -> Phrase {
-        let head = head(text);
-        let lengths = self.index.starts[start(head)];
-        if lengths & LONG != 0
-            && let Some(phrase) = self.first_in(bucket(head as u32), head, text)
-        {
-            phrase
-        } else if lengths & SHORT != 0 {
-            self.first_in(bucket(head as u32 & THREE_BYTES), head, text).unwrap_or_default()
-        } else {
-            Phrase::default()
+    pub(crate) fn longest(self, head: u64, text: &[u8]) -> Phrase {
+        match self.index.starts[spread(head, MIN_LEN, STARTS)] {
+            0 => Phrase::default(),
+            groups => self.longest_among(groups, head, text),
         }
     }
 
-    #[inline(always)]
-    fn first_in(self, bucket: usize, head: u64, text: &[u8]) -> Option<Phrase> {
-        let PhraseIndex { bounds, candidates, .. } = self.index;
+    #[inline(never)]
+    fn longest_among(self, groups: u8, head: u64, text: &[u8]) -> Phrase {
         let exact_bits: u64 = if (head as u8).is_ascii_uppercase() { !0x20 } else { !0 };
-        let found =
-            candidates[bounds[bucket].into()..bounds[bucket + 1].into()].iter().find(|it| {
-                let len = usize::from(it.word.len);
-                (it.head ^ head) & it.mask & exact_bits == 0
-                    && len <= text.len()
-                    && (len <= 8 || same_bytes(&it.word.bytes_of(self.buffer)[1..], &text[1..len]))
-            })?;
-        let Word { index, len, .. } = found.word;
-        Some(Phrase { index, len, capitalised: found.head as u8 != head as u8 })
+        for group in [LONG, MEDIUM, SHORT] {
+            if groups & flag(group) == 0 || text.len() < group {
+                continue;
+            }
+            let PhraseIndex { bounds, candidates, .. } = self.index;
+            let bucket = spread(head, group, BUCKETS);
+            for candidate in &candidates[bounds[bucket].into()..bounds[bucket + 1].into()] {
+                let Word { index, len, .. } = candidate.word;
+                // A bucket may also have words of another group, by chance.
+                if (candidate.head ^ head) & candidate.mask & exact_bits == 0
+                    && (group..=text.len()).contains(&len.into())
+                    && (usize::from(len) <= LONG || self.has_rest(candidate.word, text))
+                {
+                    return Phrase { index, len, capitalised: candidate.head as u8 != head as u8 };
+                }
+            }
+        }
+        Phrase::default()
+    }
+
+    /// Whether `text` has what follows the first eight bytes of `word`.
+    #[inline(always)]
+    fn has_rest(self, word: Word, text: &[u8]) -> bool {
+        let word = word.bytes_of(self.buffer);
+        let text = &text[..word.len()];
+        word.last_chunk::<LONG>() == text.last_chunk()
+            && (word.len() <= 2 * LONG || word[LONG..] == text[LONG..])
     }
 }
 
-#[inline]
-fn head(text: &[u8]) -> u64 {
-    text.first_chunk().map_or_else(|| little_endian(text), |&bytes| u64::from_le_bytes(bytes))
+#[inline(always)]
+fn flag(group: usize) -> u8 {
+    1 << (group - MIN_LEN)
 }
 
-#[inline]
-fn bucket(bytes: u32) -> usize {
-    spread(bytes, BUCKETS)
-}
-
-#[inline]
-fn start(head: u64) -> usize {
-    spread(head as u32 & THREE_BYTES, STARTS)
-}
-
-/// A hash below `size` that ignores the case of the first letter.
-#[inline]
-fn spread(bytes: u32, size: usize) -> usize {
-    ((bytes | 0x20).wrapping_mul(0x9e37_79b1) >> (32 - size.ilog2())) as usize
+/// A hash below `size` of the first `len` bytes of `head`, whatever the case of the first letter.
+#[inline(always)]
+fn spread(head: u64, len: usize, size: usize) -> usize {
+    let bytes = (head | 0x20) << (64 - 8 * len);
+    (bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - size.ilog2())) as usize
 }

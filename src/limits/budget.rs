@@ -9,26 +9,23 @@ pub(crate) const ELEMENT: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
-    limits: Limits,
     bytes_left: usize,
+    max_bytes: usize,
     pub(crate) depth: usize,
+    max_depth: usize,
 }
 
 impl Budget {
     #[inline]
     pub(crate) fn new(limits: &Limits) -> Self {
-        Self { limits: *limits, bytes_left: limits.decoded_bytes, depth: 0 }
-    }
-
-    #[inline]
-    pub(crate) fn limits(&self) -> &Limits {
-        &self.limits
+        let max_bytes = limits.decoded_bytes;
+        Self { bytes_left: max_bytes, max_bytes, depth: 0, max_depth: limits.depth }
     }
 
     /// For the values inside a string at `depth`. They get only half of the limit, because a
     /// visitor may choose the string, and the type that reads it may add levels of its own.
     pub(crate) fn inside_string(&self, depth: usize) -> Self {
-        Self { limits: Limits { depth: self.limits.depth / 2, ..self.limits }, depth, ..*self }
+        Self { depth, max_depth: self.max_depth / 2, ..*self }
     }
 
     /// Takes over what was charged to a copy of this budget.
@@ -51,7 +48,7 @@ impl Budget {
     #[inline]
     pub(crate) fn afford(&self, bytes: usize) -> Result<()> {
         if bytes > self.bytes_left {
-            Err(self.limits.exceeded(Limit::DecodedBytes))
+            Err(Limit::DecodedBytes.exceeded(self.max_bytes))
         } else {
             Ok(())
         }
@@ -72,7 +69,11 @@ impl Budget {
     #[inline]
     pub(crate) fn enter(&mut self) -> Result<()> {
         self.depth += 1;
-        self.limits.check(Limit::Depth, self.depth)
+        if self.depth > self.max_depth {
+            Err(Limit::Depth.exceeded(self.max_depth))
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]

@@ -49,7 +49,7 @@ impl Limits {
 
     #[cold]
     pub(crate) fn exceeded(&self, limit: Limit) -> Error {
-        ErrorKind::LimitExceeded { limit, maximum: self.maximum(limit) }.into()
+        limit.exceeded(self.maximum(limit))
     }
 
     #[inline]
@@ -66,5 +66,13 @@ impl Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self::DEFAULT
+    }
+}
+
+impl Limit {
+    #[cold]
+    #[inline(never)]
+    fn exceeded(self, maximum: usize) -> Error {
+        ErrorKind::LimitExceeded { limit: self, maximum }.into()
     }
 }

@@ -3,6 +3,7 @@
 #[macro_use]
 mod byte_table;
 mod quoted;
+mod seen;
 mod span;
 
 use std::hash::Hasher;
@@ -11,6 +12,7 @@ use foldhash::SharedSeed;
 use foldhash::fast::FoldHasher;
 
 pub(crate) use self::quoted::quoted;
+pub(crate) use self::seen::{Seen, Vacancy};
 pub(crate) use self::span::Span;
 
 /// Seeded afresh in each process, so that visitors cannot choose colliding text. Every table is
@@ -70,5 +72,17 @@ pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
         (_, _, len) => [0, len / 2, len - 1]
             .iter()
             .fold(0, |number, &at| number | u64::from(bytes[at]) << (8 * at)),
+    }
+}
+
+/// The first eight bytes of `text`, lowest first, with zeros for those that it lacks.
+#[inline(always)]
+pub(crate) fn first_eight(text: &[u8]) -> u64 {
+    match text.first_chunk() {
+        Some(&bytes) => u64::from_le_bytes(bytes),
+        None => {
+            std::hint::cold_path();
+            little_endian(text)
+        }
     }
 }

@@ -45,6 +45,12 @@ impl Span {
         }
     }
 
+    /// Moves it on, or back if `by` has wrapped around.
+    #[inline]
+    pub(crate) fn shifted(self, by: usize) -> Self {
+        Self::new(self.start().wrapping_add(by), self.end().wrapping_add(by))
+    }
+
     #[inline]
     pub(crate) fn after_first(self) -> Self {
         Self(self.0 + 1)

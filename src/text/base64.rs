@@ -1,6 +1,7 @@
 //! Text that was wrapped in base64, as JSON and URLs often are. The text inside packs better.
 
 use crate::pack::{Alphabet, BASE64, BASE64_URL};
+use crate::scan::Span;
 
 /// Shorter text would gain little, and random tokens decode to it by chance.
 const MIN_CHARS: usize = 16;
@@ -36,28 +37,40 @@ pub(crate) fn may_hold_text(text: &[u8]) -> bool {
     const TOP_BITS: [u8; 4] = [0x20, 0x08, 0x02, 0];
     text.first_chunk::<MIN_CHARS>().is_some_and(|start| {
         let top_bit = |at: usize| CODES[usize::from(start[at])] & TOP_BITS[at % 4];
-        (0..12).fold(0, |bits, at| bits | top_bit(at)) == 0
+        let is_ascii =
+            |first: usize| (first..first + 3).fold(0, |bits, at| bits | top_bit(at)) == 0;
+        is_ascii(0) && is_ascii(4) && is_ascii(8)
     })
 }
 
-/// The first variant in which `text` is the base64 of something readable, and that.
-pub(crate) fn parse(text: &str) -> Option<(u8, String)> {
-    let is_readable = |byte: u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
-    let found = (0..).zip(VARIANTS).find_map(|(step, it)| Some((step, it.decode(text)?)));
-    found.filter(|(_, inner)| inner.bytes().all(is_readable))
+/// The first variant in which the text at `span` is the base64 of something readable, and the place
+/// where that was appended to `buffer`.
+pub(crate) fn parse(span: Span, buffer: &mut Vec<u8>) -> Option<(u8, Span)> {
+    let is_readable = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
+    let mut variants = (0..).zip(VARIANTS);
+    let found = variants.find_map(|(step, it)| Some((step, it.decode(span, buffer)?)));
+    found.filter(|(_, inner)| buffer[inner.range()].iter().all(is_readable))
 }
 
 impl Variant {
-    /// The text that [`Self::print`] would turn into exactly `encoded`.
-    pub(crate) fn decode(self, encoded: &str) -> Option<String> {
-        let digits = if self.padded { encoded.trim_end_matches('=') } else { encoded };
-        let len = digits.len() - digits.len().div_ceil(4);
-        if self.encoded_len(len) != encoded.len() {
+    /// Appends the text that [`Self::print`] would turn into exactly what `buffer` has at `span`.
+    pub(crate) fn decode(self, span: Span, buffer: &mut Vec<u8>) -> Option<Span> {
+        let padding =
+            buffer[span.range()].iter().rev().take_while(|&&byte| self.padded && byte == b'=');
+        let digits = span.len() - padding.count();
+        let len = digits - digits.div_ceil(4);
+        if self.encoded_len(len) != span.len() {
             return None;
         }
-        let mut bytes = vec![0; len];
-        self.alphabet.pack_exact(digits.as_bytes(), &mut bytes).ok()?;
-        String::from_utf8(bytes).ok()
+        let start = buffer.len();
+        buffer.resize(start + len, 0);
+        let (earlier, text) = buffer.split_at_mut(start);
+        let packed = self.alphabet.pack_exact(&earlier[span.start()..][..digits], text);
+        if packed.is_ok() && (text.is_ascii() || str::from_utf8(text).is_ok()) {
+            return Some(Span::new(start, start + len));
+        }
+        buffer.truncate(start);
+        None
     }
 
     /// The characters that `len` bytes take.

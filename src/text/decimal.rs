@@ -4,6 +4,8 @@ use crate::error::Result;
 use crate::wire::{Cursor, tags, varint};
 
 const MAX_SCALE: u8 = 19;
+/// Without the sign.
+const MAX_CHARACTERS: usize = MAX_SCALE as usize + 1;
 /// Scales below this have a tag of their own. The next tag is followed by sign and scale.
 const TAGGED_SCALES: u8 = 3;
 const NEGATIVE: u8 = 0x80;
@@ -18,31 +20,50 @@ pub(crate) struct Decimal {
 
 impl Decimal {
     /// Digits that fit a `u64`, with no leading zero, plus sign or exponent.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse(text: &[u8]) -> Option<Self> {
+        if text.len() > MAX_CHARACTERS + 1 || !matches!(text, [b'0'..=b'9' | b'-', ..]) {
+            return None;
+        }
+        Self::parse_start(text).filter(|&(_, len)| len == text.len()).map(|(decimal, _)| decimal)
+    }
+
+    /// The same at the start of `text`, and its length.
+    #[inline]
+    pub(crate) fn parse_start(text: &[u8]) -> Option<(Self, usize)> {
         let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-        if unsigned.len() > usize::from(MAX_SCALE) + 1 {
-            return None;
+        let (mut digits, whole) = leading_digits(0, unsigned)?;
+        let (mut len, mut scale) = (whole, 0);
+        if let [b'.', fraction @ ..] = &unsigned[whole..] {
+            (digits, scale) = leading_digits(digits, fraction)?;
+            len += 1 + scale;
         }
-        let point = unsigned.iter().position(|&byte| byte == b'.');
-        let (whole, fraction) =
-            point.map_or((unsigned, &[][..]), |at| (&unsigned[..at], &unsigned[at + 1..]));
-        if matches!(whole, [] | [b'0', _, ..]) || point.is_some() && fraction.is_empty() {
-            return None;
-        }
-        let digits = parse_digits(parse_digits(0, whole)?, fraction)?;
-        Some(Self { digits, scale: fraction.len() as u8, negative: unsigned.len() < text.len() })
+        let negative = unsigned.len() < text.len();
+        let is_exact = len <= MAX_CHARACTERS && (whole == 1 || unsigned[0] != b'0');
+        is_exact
+            .then_some((Self { digits, scale: scale as u8, negative }, len + usize::from(negative)))
     }
 
     /// The decimal that gives back `value` bit for bit, if there is one shorter than the float.
     pub(crate) fn from_float(value: f64) -> Option<Self> {
         const SHORTER_THAN_A_FLOAT: f64 = (1u64 << 42) as f64;
-        (0..=9).find_map(|scale| {
-            let scaled = value.abs() * power(scale) as f64;
-            let digits = (scaled + 0.5) as u64;
-            let decimal = Self { digits, scale, negative: value.is_sign_negative() };
-            (scaled < SHORTER_THAN_A_FLOAT && decimal.to_float() == value).then_some(decimal)
-        })
+        let mut unit = 1.0;
+        for scale in 0..=9 {
+            let scaled = value.abs() * unit;
+            if scaled >= SHORTER_THAN_A_FLOAT {
+                break;
+            }
+            let digits = (scaled + 0.5) as i64;
+            if digits as f64 / unit == value.abs() {
+                return Some(Self {
+                    digits: digits as u64,
+                    scale,
+                    negative: value.is_sign_negative(),
+                });
+            }
+            unit *= 10.0;
+        }
+        None
     }
 
     #[inline]
@@ -96,13 +117,16 @@ pub(crate) fn power(scale: u8) -> u64 {
     POWERS[usize::from(scale)]
 }
 
-/// Appends decimal `digits` to the number `start`.
-#[inline]
-pub(crate) fn parse_digits(start: u64, digits: &[u8]) -> Option<u64> {
-    digits.iter().try_fold(start, |number, byte| {
-        let digit = byte.is_ascii_digit().then(|| u64::from(byte - b'0'))?;
-        number.checked_mul(10)?.checked_add(digit)
-    })
+/// Appends the digits that `text` starts with, of which there must be one, to `number`. Gives that
+/// and their count.
+#[inline(always)]
+pub(crate) fn leading_digits(mut number: u64, text: &[u8]) -> Option<(u64, usize)> {
+    let mut len = 0;
+    while let Some(digit @ ..=9) = text.get(len).map(|byte| byte.wrapping_sub(b'0')) {
+        number = number.checked_mul(10)?.checked_add(digit.into())?;
+        len += 1;
+    }
+    (len > 0).then_some((number, len))
 }
 
 /// Prints `number` with at least `width` digits.

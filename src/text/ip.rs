@@ -8,8 +8,19 @@ use crate::error::Result;
 use crate::wire::{Cursor, tags};
 
 /// Writes `text` if it is an address, and says whether it was.
-#[inline]
-pub(crate) fn write(text: &str, out: &mut Vec<u8>) -> bool {
+#[inline(always)]
+pub(crate) fn write(text: &[u8], out: &mut Vec<u8>) -> bool {
+    let may_be_address = match text {
+        [b'0'..=b'9', b'.', ..] | [b'0'..=b'9', _, b'.', ..] | [b'0'..=b'9', _, _, b'.', ..] => {
+            true
+        }
+        [b'0'..=b'9' | b'a'..=b'f', _, _, _, b':', ..] => true,
+        _ => false,
+    };
+    may_be_address && str::from_utf8(text).is_ok_and(|text| write_address(text, out))
+}
+
+fn write_address(text: &str, out: &mut Vec<u8>) -> bool {
     // The parser refuses leading zeros, so what it accepts prints the same.
     if (7..16).contains(&text.len())
         && let Ok(address) = text.parse::<Ipv4Addr>()
@@ -20,7 +31,6 @@ pub(crate) fn write(text: &str, out: &mut Vec<u8>) -> bool {
     }
     // A shorter address is smaller as text.
     if (20..40).contains(&text.len())
-        && text.as_bytes()[..5].contains(&b':')
         && let Ok(address) = text.parse::<Ipv6Addr>()
         && address.to_string() == text
     {

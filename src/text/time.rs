@@ -1,7 +1,7 @@
 //! Dates, RFC 3339 times and HTTP dates, as a style and a count of ticks since 1970.
 
 use super::calendar::{date_of, days_since_epoch};
-use super::decimal::{parse_digits, power, print_digits};
+use super::decimal::{leading_digits, power, print_digits};
 use crate::error::Result;
 use crate::scan::little_endian;
 use crate::wire::{Cursor, tags, varint};
@@ -71,7 +71,7 @@ pub(crate) struct Time {
 }
 
 impl Time {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse(text: &[u8]) -> Option<Self> {
         match text.split_first_chunk()? {
             (date @ [_, _, _, _, b'-', _, _, b'-', _, _], rest) => Self::parse_iso(date, rest),
@@ -81,8 +81,8 @@ impl Time {
     }
 
     fn parse_iso(date: &[u8; 10], rest: &[u8]) -> Option<Self> {
-        let days =
-            days_since_epoch(number(&date[..4])?, number(&date[5..7])?, number(&date[8..])?)?;
+        let [year_end, month, day] = parse_pairs(date[2..].try_into().ok()?, b'-')?;
+        let days = days_since_epoch(number(&date[..2])? * 100 + year_end, month, day)?;
         if rest.is_empty() {
             return Some(Self { style: Style::DATE, ticks: days });
         }
@@ -90,24 +90,24 @@ impl Time {
             return None;
         };
         let seconds = days * DAY + parse_clock(clock)?;
-        let (fraction, zone) = match rest {
-            [b'.', b'0'..=b'9', ..] => {
-                let digits = rest[1..].iter().take(9).take_while(|byte| byte.is_ascii_digit());
-                rest[1..].split_at(digits.count())
+        let (ticks, digits, zone) = match rest {
+            [b'.', fraction @ ..] => {
+                let (ticks, digits) = leading_digits(seconds, &fraction[..fraction.len().min(9)])?;
+                (ticks, digits as u8, &fraction[digits..])
             }
-            _ => (&[][..], rest),
+            _ => (seconds, 0, rest),
         };
         let (zone, offset) = parse_zone(zone)?;
         let space = if *separator == b' ' { Style::SPACE } else { 0 };
-        let style = Style { bits: zone << 5 | space | fraction.len() as u8, offset };
-        Some(Self { style, ticks: parse_digits(seconds, fraction)? })
+        let style = Style { bits: zone << 5 | space | digits, offset };
+        Some(Self { style, ticks })
     }
 
     /// As in `Sat, 02 Jan 2027 07:10:41 GMT`.
     fn parse_http(text: &[u8; 29]) -> Option<Self> {
         let (month, _) = (1..).zip(MONTHS).find(|(_, name)| name.as_bytes() == &text[7..12])?;
         let days = days_since_epoch(number(&text[12..16])?, month, number(&text[5..7])?)?;
-        let ticks = days * DAY + parse_clock(&text[17..25])?;
+        let ticks = days * DAY + parse_clock(text[17..].first_chunk()?)?;
         let is_exact = text.starts_with(WEEKDAYS[(days % 7) as usize].as_bytes())
             && text[16] == b' '
             && text.ends_with(HTTP_ZONE.as_bytes());
@@ -180,15 +180,28 @@ impl Time {
 
 #[inline]
 fn number(digits: &[u8]) -> Option<u64> {
-    parse_digits(0, digits)
+    leading_digits(0, digits).filter(|&(_, len)| len == digits.len()).map(|(number, _)| number)
+}
+
+/// Three numbers of two digits with a `separator` between them, read as one word.
+#[inline(always)]
+fn parse_pairs(text: &[u8; 8], separator: u8) -> Option<[u64; 3]> {
+    const ONES: u64 = u64::MAX / 0xff;
+    const SEPARATORS: u64 = 0xff << 16 | 0xff << 40;
+    let zeros = [b'0', b'0', separator, b'0', b'0', separator, b'0', b'0'];
+    let digits = u64::from_le_bytes(*text) ^ u64::from_le_bytes(zeros);
+    let over_nine = (digits | digits.wrapping_add(0x76 * ONES)) & (0x80 * ONES);
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8);
+    (over_nine | digits & SEPARATORS == 0).then(|| [0, 24, 48].map(|shift| pairs >> shift & 0xff))
 }
 
 /// The seconds of `hh:mm:ss`.
 #[inline]
-fn parse_clock(text: &[u8]) -> Option<u64> {
-    let [_, _, b':', _, _, b':', _, _] = text else { return None };
-    let below = |digits: &[u8], end: u64| number(digits).filter(|&value| value < end);
-    Some((below(&text[..2], 24)? * 60 + below(&text[3..5], 60)?) * 60 + below(&text[6..], 60)?)
+fn parse_clock(text: &[u8; 8]) -> Option<u64> {
+    let [hours @ ..24, minutes @ ..60, seconds @ ..60] = parse_pairs(text, b':')? else {
+        return None;
+    };
+    Some((hours * 60 + minutes) * 60 + seconds)
 }
 
 /// A style's zone and offset.

@@ -1,8 +1,10 @@
 //! Random text in a small alphabet, packed at 4 to 6 bits a character: secrets, hashes and UUIDs.
 
+use crate::dictionary::code::{Code, Context};
 use crate::error::Result;
 use crate::limits::budget::Budget;
 use crate::pack::{Alphabet, BASE32_UPPER, BASE64, BASE64_URL, HEX_LOWER, HEX_UPPER, uuid};
+use crate::scan::first_eight;
 use crate::wire::{Cursor, tags, varint};
 
 /// What bcrypt and crypt(3) write.
@@ -49,9 +51,128 @@ const USUAL: [Token; 16] = [
     Token::of(STANDARD_PADDED, 43, true),
 ];
 
+/// For each kind and number of characters, the index of its entry in `USUAL`, or one past them all.
+static USUAL_INDEXES: [[u8; 256]; KINDS.len()] = {
+    let (mut indexes, mut index) = ([[u8::MAX; _]; _], 0);
+    while index < USUAL.len() {
+        indexes[USUAL[index].kind as usize][USUAL[index].chars] = index as u8;
+        index += 1;
+    }
+    indexes
+};
+
+/// This many characters at the start of a text decide whether it is tried as a token.
+const SAMPLE: usize = 16;
+
+/// The unpadded kinds that some text may be of, as a bit for each.
+#[derive(Clone, Copy)]
+pub(crate) struct Alphabets(u8);
+
+impl Alphabets {
+    pub(crate) const NONE: Self = Self(0);
+    const HEX: u8 = 0b11 << HEX;
+
+    /// Those that have the first characters of `text`. Packing checks the rest, with vectors.
+    #[inline(always)]
+    pub(crate) fn of_start(text: &[u8]) -> Self {
+        let narrow = |kinds: u8, &byte: &u8| kinds & MEMBERSHIP[usize::from(byte)];
+        let text = without_padding(text);
+        Self(match text.first_chunk::<SAMPLE>() {
+            Some(sample) => sample.iter().fold(u8::MAX, narrow),
+            None if text.is_empty() => 0,
+            None => text.iter().fold(u8::MAX, narrow),
+        })
+    }
+
+    /// Whether spelling out `text`, which starts in these, would cost more than packing it.
+    #[inline(always)]
+    pub(crate) fn look_random(self, text: &[u8], code: &Code) -> bool {
+        if self.0 == 0 || self.0 & Self::HEX != 0 {
+            return self.0 != 0;
+        }
+        // Words seldom change between capitals, small letters and digits at every second step.
+        let changes = text.first_chunk::<SAMPLE>().map_or(0, count_changes_of_case);
+        let sample = &text[..text.len().min(SAMPLE)];
+        changes >= SAMPLE / 2
+            || code.literal_bits(Context::SPACE, sample)
+                > sample.len() * self.narrowest().bits() + sample.len() / 4
+    }
+
+    /// How much of the start of `text` lies in one of these, and which hold that much. Hex is not
+    /// given up for a wider alphabet.
+    pub(crate) fn extent(self, text: &[u8]) -> (Self, usize) {
+        let mut kinds = if self.0 & Self::HEX != 0 { self.0 & Self::HEX } else { self.0 };
+        let mut narrow = |bytes: &[u8]| {
+            let left = bytes.iter().fold(kinds, |left, &byte| left & MEMBERSHIP[usize::from(byte)]);
+            kinds = if left == 0 { kinds } else { left };
+            left != 0
+        };
+        let start =
+            8 * text.as_chunks::<8>().0.iter().take_while(|chunk| narrow(&chunk[..])).count();
+        let len = start + text[start..].iter().take_while(|&&byte| narrow(&[byte])).count();
+        (Self(kinds), len)
+    }
+
+    /// No token of `text` is shorter than this.
+    #[inline]
+    pub(crate) fn least_len(self, text: &[u8]) -> usize {
+        if self.0 == 0 {
+            return usize::MAX;
+        }
+        let chars = without_padding(text).len();
+        1 + usize::from(chars < SAMPLE) + chars / 2 + chars * (self.narrowest().bits() - 4) / 8
+    }
+
+    #[inline]
+    fn narrowest(self) -> &'static Alphabet {
+        KINDS[self.0.trailing_zeros() as usize % KINDS.len()]
+    }
+
+    /// Writes `text` in the narrowest of these that holds all of it, and says whether one does.
+    pub(crate) fn write(self, text: &[u8], out: &mut Vec<u8>) -> bool {
+        let (digits, start) = (without_padding(text), out.len());
+        let is_padded = digits.len() < text.len();
+        let mut kinds = match is_padded {
+            false => self.0,
+            true if text.len().is_multiple_of(4) => self.0 & (1 << URL | 1 << STANDARD),
+            true => 0,
+        };
+        while kinds != 0 {
+            let kind = match is_padded {
+                false => kinds.trailing_zeros() as u8,
+                true if kinds & 1 << STANDARD != 0 => STANDARD_PADDED,
+                true => URL_PADDED,
+            };
+            let Err(misfit) = Token::write(kind, digits, out) else { return true };
+            kinds &= MEMBERSHIP[usize::from(digits[misfit])];
+            out.truncate(start);
+        }
+        false
+    }
+}
+
+#[inline(always)]
+fn without_padding(text: &[u8]) -> &[u8] {
+    match text {
+        [digits @ .., b'=', b'='] | [digits @ .., b'='] => digits,
+        _ => text,
+    }
+}
+
+#[inline(always)]
+fn count_changes_of_case(sample: &[u8; SAMPLE]) -> usize {
+    const ONES: u64 = u64::MAX / 0xff;
+    let changes = |at: usize| {
+        let differing = first_eight(&sample[at..]) ^ first_eight(&sample[at + 1..]);
+        (differing >> 5 | differing >> 6) & ONES
+    };
+    // The halves share one pair, which the shift drops.
+    ((changes(0) + (changes(7) >> 8)).wrapping_mul(ONES) >> 56) as usize
+}
+
 /// How a string packs.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Token {
+#[derive(Clone, Copy)]
+struct Token {
     kind: u8,
     /// Without padding.
     chars: usize,
@@ -64,48 +185,13 @@ impl Token {
         Self { kind, chars, trimmed }
     }
 
-    /// The narrowest packing of the whole of `text`.
-    #[inline]
-    pub(crate) fn parse(text: &[u8]) -> Option<Self> {
-        let unpadded = text.strip_suffix(b"==").or_else(|| text.strip_suffix(b"=")).unwrap_or(text);
-        let narrow = |kinds: u8, bytes: &[u8]| {
-            bytes.iter().fold(kinds, |kinds, &byte| kinds & MEMBERSHIP[usize::from(byte)])
-        };
-        let (chunks, rest) = unpadded.as_chunks::<8>();
-        let kinds = chunks.iter().try_fold(narrow(u8::MAX, rest), |kinds, chunk| {
-            (kinds != 0).then(|| narrow(kinds, chunk))
-        });
-        let kinds = kinds.filter(|&kinds| kinds != 0)?;
-        let kind = match unpadded.len() == text.len() {
-            true => kinds.trailing_zeros() as u8,
-            false if !text.len().is_multiple_of(4) => return None,
-            false if kinds & 1 << STANDARD != 0 => STANDARD_PADDED,
-            false if kinds & 1 << URL != 0 => URL_PADDED,
-            false => return None,
-        };
-        let token = Self::of(kind, unpadded.len(), false);
-        let last = token.alphabet().code(*unpadded.last()?)?;
-        let spare = token.bits() % 8;
-        Some(Self { trimmed: token.can_trim() && last & ((1 << spare) - 1) == 0, ..token })
-    }
-
-    /// How much of the start of `text` lies in one alphabet.
-    pub(crate) fn extent(text: &[u8]) -> usize {
-        let mut kinds = u8::MAX;
-        let in_one = |&&byte: &&u8| {
-            kinds &= MEMBERSHIP[usize::from(byte)];
-            kinds != 0
-        };
-        text.iter().take_while(in_one).count()
-    }
-
     #[inline]
     fn alphabet(self) -> &'static Alphabet {
         KINDS[usize::from(self.kind)]
     }
 
     #[inline]
-    pub(crate) fn bits_a_char(self) -> usize {
+    fn bits_a_char(self) -> usize {
         self.alphabet().bits()
     }
 
@@ -125,42 +211,36 @@ impl Token {
         self.bits().div_ceil(8) as usize - usize::from(self.trimmed)
     }
 
-    #[inline]
-    fn usual(self) -> Option<usize> {
-        USUAL.iter().position(|&usual| usual == self)
-    }
-
-    fn head(self) -> u64 {
-        (self.chars as u64) << 1 | u64::from(self.trimmed)
-    }
-
-    pub(crate) fn encoded_len(self) -> usize {
-        1 + self.usual().map_or(varint::len(self.head()), |_| 0) + self.payload_len()
-    }
-
-    /// `text` is what [`Self::parse`] was given.
-    #[inline]
-    pub(crate) fn write(self, text: &[u8], out: &mut Vec<u8>) {
-        match self.usual() {
-            Some(index) => out.push(tags::TOKEN + index as u8),
-            None => tags::write_with_varint(tags::PACKED + self.kind, self.head(), out),
+    /// Packs `digits`, of which there is at least one, or gives the place of one that `kind` lacks.
+    #[inline(always)]
+    fn write(kind: u8, digits: &[u8], out: &mut Vec<u8>) -> Result<(), usize> {
+        let whole = Self::of(kind, digits.len(), false);
+        let last = whole.alphabet().code(digits[digits.len() - 1]).ok_or(digits.len() - 1)?;
+        let trimmed = whole.can_trim() && u64::from(last.trailing_zeros()) >= whole.bits() % 8;
+        let index = USUAL_INDEXES[usize::from(kind)].get(digits.len()).copied().unwrap_or(u8::MAX);
+        if USUAL.get(usize::from(index)).is_some_and(|usual| usual.trimmed == trimmed) {
+            out.push(tags::TOKEN + index);
+        } else {
+            let head = (digits.len() as u64) << 1 | u64::from(trimmed);
+            tags::write_with_varint(tags::PACKED + kind, head, out);
         }
-        let start = out.len();
-        out.resize(start + self.alphabet().packed_len(self.chars), 0);
-        let packed = self.alphabet().pack(&text[..self.chars], &mut out[start..]);
-        debug_assert!(packed.is_ok(), "`parse` checked the alphabet");
-        out.truncate(start + self.payload_len());
+        let (start, len) = (out.len(), whole.payload_len());
+        out.resize(start + len, 0);
+        whole.alphabet().pack_exact(digits, &mut out[start..])?;
+        out.truncate(start + len - usize::from(trimmed));
+        Ok(())
     }
 }
 
 /// The tag and the bytes of a UUID in one case, with its hyphens.
 #[inline]
 pub(crate) fn parse_uuid(text: &[u8]) -> Option<[u8; 17]> {
-    let text = text.try_into().ok()?;
-    [tags::UUID_LOWER, tags::UUID_UPPER].into_iter().find_map(|tag| {
-        let mut encoded = [tag; 17];
-        uuid::pack(uuid_alphabet(tag), text, &mut encoded[1..]).ok().map(|()| encoded)
-    })
+    let text: &[u8; uuid::CHARACTERS] = text.try_into().ok()?;
+    // Of the characters in a UUID, only capitals lack this bit.
+    let is_lower = text.iter().fold(0x20, |bits, byte| bits & byte) != 0;
+    let tag = if is_lower { tags::UUID_LOWER } else { tags::UUID_UPPER };
+    let mut encoded = [tag; 17];
+    uuid::pack(uuid_alphabet(tag), text, &mut encoded[1..]).ok().map(|()| encoded)
 }
 
 fn uuid_alphabet(tag: u8) -> &'static Alphabet {

@@ -35,13 +35,11 @@ pub(super) struct Survey {
     pub(super) fields: Tally<u64>,
 }
 
-/// An object's fields, and the fingerprint of its keys.
-fn keyed<'a>(fields: impl Iterator<Item = Field<&'a str>>) -> Option<(Vec<Field<&'a str>>, u64)> {
-    let fields: Vec<Field<&str>> = fields.take(MAX_FIELDS + 1).collect();
-    let keys: Vec<&str> = fields.iter().map(|field| field.key).collect();
-    let is_dated = keys.iter().any(|key| times_in(key).next().is_some());
-    (fields.len() <= MAX_FIELDS && !is_dated)
-        .then(|| (fields, FixedState::default().hash_one(keys)))
+/// The fingerprint of an object's keys, unless they could be no shape.
+fn keys_fingerprint(fields: &[Field<&str>]) -> Option<u64> {
+    let keys = || fields.iter().map(|field| field.key);
+    let is_fit = fields.len() <= MAX_FIELDS && keys().all(|key| times_in(key).next().is_none());
+    is_fit.then(|| FixedState::default().hash_one(keys().collect::<Vec<&str>>()))
 }
 
 fn fingerprint(keys: u64, field: &Field<&str>) -> u64 {
@@ -64,8 +62,8 @@ impl Observer for Survey {
         }
     }
 
-    fn object<'a>(&mut self, fields: impl Iterator<Item = Field<&'a str>>) {
-        let Some((fields, keys)) = keyed(fields) else { return };
+    fn object(&mut self, fields: &[Field<&str>]) {
+        let Some(keys) = keys_fingerprint(fields) else { return };
         self.fields.add(&keys, self.owner);
         for field in
             fields.iter().filter(|field| field.constant.is_some_and(|value| !is_time(value)))
@@ -92,8 +90,8 @@ impl Pass for Shapes<'_> {
 impl SymbolObserver for Shapes<'_> {}
 
 impl Observer for Shapes<'_> {
-    fn object<'a>(&mut self, fields: impl Iterator<Item = Field<&'a str>>) {
-        let Some((fields, keys)) = keyed(fields) else { return };
+    fn object(&mut self, fields: &[Field<&str>]) {
+        let Some(keys) = keys_fingerprint(fields) else { return };
         let objects = self.fields.get(&keys);
         if objects.owners < self.min_owners {
             return;
@@ -134,15 +132,17 @@ impl Pass for Pieces {
 }
 
 impl SymbolObserver for Pieces {
-    fn piece(&mut self, text: &str, range: Range<usize>) {
+    fn piece(&mut self, text: &[u8], range: Range<usize>) {
         let next_time = self.times.get(self.times.partition_point(|time| time.end <= range.start));
         if next_time.is_some_and(|time| time.start < range.end) {
             return;
         }
         let adjoining = self.previous.replace(range.clone()).filter(|last| last.end == range.start);
         for start in adjoining.map(|last| last.start).into_iter().chain([range.start]) {
-            if (MIN_PHRASE..=MAX_WORD_LEN).contains(&(range.end - start)) {
-                self.pieces.add(&text[start..range.end], self.owner);
+            if (MIN_PHRASE..=MAX_WORD_LEN).contains(&(range.end - start))
+                && let Ok(piece) = str::from_utf8(&text[start..range.end])
+            {
+                self.pieces.add(piece, self.owner);
             }
         }
     }

@@ -62,7 +62,7 @@ impl Sample {
         self.entries.iter().try_for_each(|(_, bytes)| {
             let value: Value = from_slice(bytes)?;
             let encoder = Encoder { dictionary, limits: &Limits::DEFAULT, guess_protection: false };
-            value::encode(&value, encoder, observer, |_| Ok(()))
+            value::encode(&value, encoder, Some(observer), |_| Ok(()))
         })
     }
 

@@ -7,7 +7,7 @@ use std::thread::LocalKey;
 pub(super) type Spare<T> = Cell<Option<Box<T>>>;
 
 /// Buffers that grew past this are freed, so that one large value does not stay with a thread.
-const KEEP_BYTES: usize = 64 << 10;
+const KEEP_BYTES: usize = 128 << 10;
 
 #[inline]
 pub(super) fn borrow<T: Default>(spare: &'static LocalKey<Spare<T>>) -> Box<T> {

@@ -96,3 +96,12 @@ pub(crate) fn put(bytes: &[u8], out: &mut impl BufMut) -> Result<()> {
     out.put_slice(bytes);
     Ok(())
 }
+
+/// Appends the first `len` bytes of `block`. A copy of fixed size is an instruction or two, where
+/// one of any size is a call.
+#[inline(always)]
+pub(crate) fn put_start<const N: usize>(block: &[u8; N], len: usize, out: &mut Vec<u8>) {
+    let end = out.len() + len;
+    out.extend_from_slice(block);
+    out.truncate(end);
+}

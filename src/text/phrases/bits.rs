@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::scan::little_endian;
-use crate::wire::Cursor;
+use crate::wire::{Cursor, put_start};
 
 pub(super) struct BitWriter<'a> {
     out: &'a mut Vec<u8>,
@@ -12,13 +12,13 @@ pub(super) struct BitWriter<'a> {
 }
 
 impl<'a> BitWriter<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(out: &'a mut Vec<u8>) -> Self {
         Self { out, pending: 0, count: 0 }
     }
 
     /// `count` is at most 32.
-    #[inline]
+    #[inline(always)]
     pub(super) fn put(&mut self, bits: u32, count: u32) {
         self.pending = self.pending << count | u64::from(bits);
         self.count += count;
@@ -29,7 +29,7 @@ impl<'a> BitWriter<'a> {
     }
 
     /// An exponential Golomb code. `number` is below 2^31.
-    #[inline]
+    #[inline(always)]
     pub(super) fn put_number(&mut self, number: usize, order: u32) {
         let shifted = number as u32 + (1 << order);
         self.put(0, shifted.ilog2() - order);
@@ -37,11 +37,10 @@ impl<'a> BitWriter<'a> {
     }
 
     /// Fills the last byte with zeros, and lends the buffer.
-    #[inline]
+    #[inline(always)]
     pub(super) fn align(&mut self) -> &mut Vec<u8> {
-        let end = self.out.len() + self.count.div_ceil(8) as usize;
-        self.out.extend_from_slice(&((self.pending << (32 - self.count)) as u32).to_be_bytes());
-        self.out.truncate(end);
+        let bytes = ((self.pending << (32 - self.count)) as u32).to_be_bytes();
+        put_start(&bytes, self.count.div_ceil(8) as usize, self.out);
         self.count = 0;
         self.out
     }

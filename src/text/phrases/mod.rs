@@ -5,11 +5,12 @@ mod bits;
 mod class;
 mod read;
 mod repeats;
+mod words;
 mod write;
 
 pub(crate) use read::read;
-pub(crate) use repeats::{Place, SeenWords};
-pub(crate) use write::{SymbolObserver, Writer, looks_random};
+pub(crate) use repeats::{Earlier, Place, Repeat, Repeats};
+pub(crate) use write::{SymbolObserver, write, write_repeat};
 
 /// The orders of the exponential Golomb codes that follow a repeat's symbol.
 const DISTANCE_ORDER: u32 = 7;

@@ -19,7 +19,6 @@ pub(crate) use self::reader::Reader;
 use super::spare::{Spare, borrow, give_back};
 use crate::dictionary::Dictionary;
 use crate::error::Result;
-use crate::limits::Limit;
 use crate::limits::budget::Budget;
 
 thread_local! {
@@ -34,7 +33,6 @@ pub(crate) fn with_reader<T>(
     budget: &mut Budget,
     read: impl FnOnce(&mut Reader<'_>) -> Result<T>,
 ) -> Result<T> {
-    budget.limits().check(Limit::EncodedBytes, bytes.len())?;
     let mut history = borrow(&HISTORY);
     let mut reader = Reader::new(bytes, dictionary, *budget, &mut history);
     let mut result = read(&mut reader);

@@ -1,61 +1,83 @@
-//! Records JSON text on a tape, if it is written exactly in a given style.
+//! Records JSON text that is on the tape, and finds the styles that print it exactly so.
+//!
+//! One pass tries all styles: each space and each escape, present or absent, rules some out.
 
-use super::tape::{Node, Recorder};
-use crate::error::{ErrorKind, Result};
+use super::recorder::Recorder;
+use super::tape::Node;
+use crate::error::Error;
+use crate::scan::Span;
 use crate::text::decimal::Decimal;
-use crate::value::json::{LETTERS, Style};
+use crate::value::json::{LETTERS, Styles};
 
-pub(super) fn parse(text: &str, style: &Style, recorder: &mut Recorder<'_>) -> Result<()> {
-    let mut parser = Parser { rest: text, style };
+/// The text is JSON in none of the styles, or its values pass a limit.
+pub(super) struct Unfit;
+
+impl From<Error> for Unfit {
+    fn from(_: Error) -> Self {
+        Self
+    }
+}
+
+/// Gives those of `styles` that fit, of which there is at least one.
+pub(super) fn parse(
+    text: Span,
+    styles: Styles,
+    recorder: &mut Recorder<'_>,
+) -> Result<Styles, Unfit> {
+    let mut parser = Parser { at: text.start(), end: text.end(), styles };
     parser.value(recorder)?;
-    exact(parser.rest.is_empty().then_some(()))
+    if parser.at == parser.end && !parser.styles.is_empty() {
+        Ok(parser.styles)
+    } else {
+        Err(Unfit)
+    }
 }
 
-fn exact<T>(found: Option<T>) -> Result<T> {
-    found.ok_or_else(|| ErrorKind::Malformed("not JSON in this style").into())
+struct Parser {
+    at: usize,
+    end: usize,
+    styles: Styles,
 }
 
-struct Parser<'a> {
-    rest: &'a str,
-    style: &'a Style,
-}
-
-impl Parser<'_> {
-    #[inline]
-    fn eat(&mut self, token: &str) -> bool {
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+impl Parser {
+    #[inline(always)]
+    fn rest<'t>(&self, recorder: &'t Recorder<'_>) -> &'t [u8] {
+        &recorder.tape.text[self.at..self.end]
     }
 
-    #[inline]
-    fn expect(&mut self, token: &str) -> Result<()> {
-        exact(self.eat(token).then_some(()))
+    #[inline(always)]
+    fn eat(&mut self, token: &[u8], recorder: &Recorder<'_>) -> bool {
+        let found = self.rest(recorder).starts_with(token);
+        self.at += if found { token.len() } else { 0 };
+        found
     }
 
-    #[inline]
-    fn punctuation(&mut self, mark: &str) -> Result<()> {
-        self.expect(mark)?;
-        if self.style.spaced { self.expect(" ") } else { Ok(()) }
+    #[inline(always)]
+    fn punctuation(&mut self, mark: u8, recorder: &Recorder<'_>) -> Result<(), Unfit> {
+        let &[found, next, ..] = self.rest(recorder) else { return Err(Unfit) };
+        self.at += 1 + usize::from(next == b' ');
+        self.styles &= Styles::with_spaces(next == b' ');
+        if found == mark && !self.styles.is_empty() { Ok(()) } else { Err(Unfit) }
     }
 
-    fn value(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
-        match exact(self.rest.bytes().next())? {
+    fn value(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Unfit> {
+        match *self.rest(recorder).first().ok_or(Unfit)? {
             b'"' => self.string(recorder),
-            b'n' => self.expect("null").and_then(|()| recorder.push(Node::Null)),
-            b't' => self.expect("true").and_then(|()| recorder.push(Node::Bool(true))),
-            b'f' => self.expect("false").and_then(|()| recorder.push(Node::Bool(false))),
+            b'n' if self.eat(b"null", recorder) => Ok(recorder.push(Node::Null)?),
+            b't' if self.eat(b"true", recorder) => Ok(recorder.push(Node::Bool(true))?),
+            b'f' if self.eat(b"false", recorder) => Ok(recorder.push(Node::Bool(false))?),
             b'[' => {
                 let mut list = recorder.open_list()?;
-                self.items("]", |parser| {
+                self.items(b']', recorder, |parser, recorder| {
                     recorder.element(&mut list, |recorder| parser.value(recorder))
                 })?;
-                recorder.close_list(list)
+                Ok(recorder.close_list(list)?)
             }
             b'{' => {
-                let mut map = recorder.open_map()?;
-                self.items("}", |parser| {
-                    recorder.count(&mut map)?;
-                    parser.string(recorder)?;
-                    parser.punctuation(":")?;
+                let map = recorder.open_map()?;
+                self.items(b'}', recorder, |parser, recorder| {
+                    recorder.key(|recorder| parser.string(recorder))?;
+                    parser.punctuation(b':', recorder)?;
                     parser.value(recorder)
                 })?;
                 recorder.close_map(map);
@@ -66,73 +88,96 @@ impl Parser<'_> {
     }
 
     /// Reads from an opening bracket to `close`.
-    #[inline]
-    fn items(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        self.rest = &self.rest[1..];
-        if self.eat(close) {
+    #[inline(always)]
+    fn items<'a>(
+        &mut self,
+        close: u8,
+        recorder: &mut Recorder<'a>,
+        mut item: impl FnMut(&mut Self, &mut Recorder<'a>) -> Result<(), Unfit>,
+    ) -> Result<(), Unfit> {
+        self.at += 1;
+        if self.eat(&[close], recorder) {
             return Ok(());
         }
         loop {
-            item(self)?;
-            if self.eat(close) {
+            item(self, recorder)?;
+            if self.eat(&[close], recorder) {
                 return Ok(());
             }
-            self.punctuation(",")?;
+            self.punctuation(b',', recorder)?;
         }
     }
 
-    fn number(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
-        let in_number = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b'.');
-        let (number, rest) = self.rest.split_at(self.rest.bytes().take_while(in_number).count());
-        self.rest = rest;
-        match exact(Decimal::parse(number.as_bytes()))? {
+    fn number(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Unfit> {
+        let (number, len) = Decimal::parse_start(self.rest(recorder)).ok_or(Unfit)?;
+        self.at += len;
+        Ok(match number {
             Decimal { digits, scale: 0, negative } => {
-                recorder.integer(exact(digits.checked_sub(negative.into()))?.into(), negative)
+                recorder.integer(digits.checked_sub(negative.into()).ok_or(Unfit)?.into(), negative)
             }
-            decimal => recorder.decimal(decimal),
-        }
+            Decimal { digits, scale, negative } => {
+                recorder.push(Node::Decimal { digits, scale, negative })
+            }
+        }?)
     }
 
-    fn string(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
-        self.expect("\"")?;
-        let style = self.style.of_string(self.rest);
+    /// A string with no escapes is recorded where it stands.
+    #[inline(always)]
+    fn string(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Unfit> {
+        let [b'"', rest @ ..] = self.rest(recorder) else { return Err(Unfit) };
+        let (len, mut styles) = Styles::plain_run(rest);
+        let mut text = Span::new(self.at + 1, self.at + 1 + len);
+        self.at = text.end();
+        if rest.get(len) != Some(&b'"') {
+            text = self.unescape(text, &mut styles, recorder)?;
+        }
+        self.at += 1;
+        self.styles &= styles.for_string(|| &recorder.tape.text[text.range()]);
+        Ok(recorder.string_at(text)?)
+    }
+
+    /// Copies the `plain` start of a string to the tape's end, and then its rest without escapes.
+    #[inline(never)]
+    fn unescape(
+        &mut self,
+        mut plain: Span,
+        styles: &mut Styles,
+        recorder: &mut Recorder<'_>,
+    ) -> Result<Span, Unfit> {
         let start = recorder.tape.text.len();
         loop {
-            let plain = style.plain_len(self.rest);
-            recorder.tape.text.push_str(&self.rest[..plain]);
-            self.rest = &self.rest[plain..];
-            if self.eat("\"") {
-                return recorder.string_since(start);
+            recorder.tape.text.extend_from_within(plain.range());
+            let rest = self.rest(recorder);
+            if rest.starts_with(b"\"") {
+                return Ok(Span::new(start, recorder.tape.text.len()));
             }
-            self.expect("\\")?;
-            recorder.tape.text.push(exact(self.escape(style))?);
+            let (character, escape_len, escaping) = escape(rest).ok_or(Unfit)?;
+            let (len, keeping) = Styles::plain_run(&rest[escape_len..]);
+            *styles &= escaping;
+            *styles &= keeping;
+            plain = Span::new(self.at + escape_len, self.at + escape_len + len);
+            self.at = plain.end();
+            recorder.tape.text.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
         }
     }
+}
 
-    /// Reads what follows a backslash, if the printer would have written that character so.
-    fn escape(&mut self, style: &Style) -> Option<char> {
-        let letter = self.rest.bytes().next()?;
-        if let Some(index) = LETTERS.iter().position(|&known| known == letter) {
-            self.rest = &self.rest[1..];
-            let byte = *style.lettered.get(index)?;
-            return style.escapes(byte).then_some(byte.into());
-        }
-        let first = self.code_unit("u", style)?;
-        let second = if (0xd800..0xdc00).contains(&first) {
-            Some(self.code_unit("\\u", style)?)
-        } else {
-            None
-        };
-        let character = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
-        let lead = character.encode_utf8(&mut [0; 4]).as_bytes()[0];
-        (style.escapes(lead) && !style.lettered.contains(&lead)).then_some(character)
+/// The character that `text` starts by escaping, the escape's length, and the styles that write it.
+fn escape(text: &[u8]) -> Option<(char, usize, Styles)> {
+    let &[b'\\', letter, ..] = text else { return None };
+    if let Some(index) = LETTERS.iter().position(|&known| known == letter) {
+        let (byte, styles) = Styles::with_lettered_escape(index);
+        return Some((byte.into(), 2, styles));
     }
+    let first = code_unit(text)?;
+    let second =
+        if (0xd800..0xdc00).contains(&first) { Some(code_unit(&text[6..])?) } else { None };
+    let character = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
+    let escapes = &text[..6 * character.len_utf16()];
+    Some((character, escapes.len(), Styles::with_hex_escape(character, escapes)))
+}
 
-    fn code_unit(&mut self, prefix: &str, style: &Style) -> Option<u16> {
-        let (digits, rest) = self.rest.strip_prefix(prefix)?.split_at_checked(4)?;
-        self.rest = rest;
-        digits.bytes().try_fold(0, |unit, digit| {
-            Some(unit * 16 + style.hex_digits.iter().position(|&it| it == digit)? as u16)
-        })
-    }
+fn code_unit(text: &[u8]) -> Option<u16> {
+    let digits = text.strip_prefix(b"\\u")?.first_chunk::<4>()?;
+    digits.iter().try_fold(0, |unit, &it| Some(unit * 16 + char::from(it).to_digit(16)? as u16))
 }

@@ -1,8 +1,12 @@
 //! Writing has two steps: `ser` records the value on a `tape`, and the `writer` picks each part's
 //! form.
 
+mod embedded;
 mod json;
+mod key_lists;
+mod objects;
 mod private;
+mod recorder;
 mod ser;
 mod strings;
 mod tape;
@@ -12,15 +16,15 @@ use std::cell::Cell;
 
 use serde::Serialize;
 
-use self::tape::{Recorder, Tape};
+use self::recorder::Recorder;
+use self::tape::Tape;
 pub(crate) use self::writer::Observer;
-use self::writer::{Memory, Writer};
+use self::writer::{Writer, Written};
 use super::spare::{Spare, borrow, give_back};
 use crate::dictionary::Dictionary;
 use crate::error::Result;
 use crate::limits::budget::Budget;
 use crate::limits::{Limit, Limits};
-use crate::scan::Span;
 
 /// What a value is encoded under.
 #[derive(Clone, Copy)]
@@ -34,8 +38,7 @@ pub(crate) struct Encoder<'a> {
 #[derive(Default)]
 struct Workspace {
     tape: Tape,
-    memory: Memory,
-    out: Vec<u8>,
+    written: Written,
 }
 
 thread_local! {
@@ -47,22 +50,26 @@ thread_local! {
 pub(crate) fn encode<T: Serialize + ?Sized, R>(
     value: &T,
     Encoder { dictionary, limits, guess_protection }: Encoder<'_>,
-    observer: &mut impl Observer,
+    observer: Option<&mut dyn Observer>,
     then: impl FnOnce(&[u8]) -> Result<R>,
 ) -> Result<R> {
     let mut workspace = borrow(&WORKSPACE);
-    let Workspace { tape, memory, out } = &mut *workspace;
-    let mut recorder = Recorder { tape, budget: Budget::new(limits) };
+    let Workspace { tape, written } = &mut *workspace;
+    // An observer must see each key being spelled.
+    tape.key_lists.begin(observer.is_none().then(|| dictionary.serial()));
+    let mut recorder = Recorder::new(tape, dictionary, Budget::new(limits));
     value.serialize(&mut recorder)?;
-    let Recorder { tape, budget } = &mut recorder;
-    tape.failure.take().map_or(Ok(()), Err)?;
-    Writer { dictionary, guess_protection, tape, budget, memory, observer, out }
-        .value(0, Span::default());
+    let Recorder { budget, failure, .. } = recorder;
+    failure.map_or(Ok(()), Err)?;
+    tape.pad_text();
+    written.repeats.guess_protection = guess_protection;
+    let observer = observer.map(|observer| observer as &mut dyn Observer);
+    Writer { dictionary, tape, budget, written, observer }.values(0, 1);
+    let out = &written.out;
     let result = limits.check(Limit::EncodedBytes, out.len()).and_then(|()| then(out));
     let size = tape.size();
     tape.clear();
-    memory.clear();
-    out.clear();
+    written.clear();
     give_back(&WORKSPACE, workspace, size);
     result
 }

@@ -1,43 +1,46 @@
 //! Records serde_json's private structs as the values that they spell.
 
 use super::json::parse;
-use super::tape::{Node, Recorder};
+use super::recorder::Recorder;
+use super::tape::{Node, Tape};
 use crate::limits::budget::ELEMENT;
-use crate::value::json::{COMPACT, Private};
+use crate::value::json::{Private, Styles};
 
 impl Private {
-    /// Replaces the struct at the end of the tape with the value that it spells, if it can.
-    pub(super) fn unwrap(self, recorder: &mut Recorder<'_>) {
-        let [
-            ..,
-            map @ Node::Map { len: 1, .. },
-            key @ Node::String { text: name, .. },
-            value @ Node::String { text, .. },
-        ] = recorder.tape.nodes[..]
-        else {
-            return;
-        };
-        let (at, budget) = (recorder.tape.nodes.len() - 3, recorder.budget);
-        let text = text.of(&recorder.tape.text).to_owned();
-        recorder.tape.nodes.truncate(at);
+    /// Replaces the struct at `at`, the last on the tape, with the value that it spells, if it can.
+    pub(super) fn unwrap(self, at: usize, recorder: &mut Recorder<'_>) {
+        let [map, value @ Node::String { text, .. }] = recorder.tape.nodes[at..] else { return };
+        let Some(name) = only_key(at, recorder.tape) else { return };
+        let budget = recorder.budget;
         recorder.budget.refund(ELEMENT + name.len() + text.len());
+        recorder.tape.nodes.truncate(at);
+        let mark = recorder.tape.mark();
         let recorded = match self {
-            Self::Number => record_number(&text, recorder),
+            Self::Number => {
+                let text = String::from_utf8_lossy(&recorder.tape.text[text.range()]).into_owned();
+                record_number(&text, recorder)
+            }
             Self::RawValue => {
                 // A reader prints the text while it holds the values.
-                parse(&text, COMPACT, recorder)
-                    .and_then(|()| recorder.budget.afford(text.len()))
-                    .is_ok()
-                    && reads_as_floats(at, recorder)
-                    && !looks_private(at, recorder)
+                parse(text, Styles::COMPACT, recorder).is_ok()
+                    && recorder.budget.afford(text.len()).is_ok()
+                    && reads_as_floats(&recorder.tape.nodes[at..])
+                    // A reader would take this for one of the structs.
+                    && only_key(at, recorder.tape).and_then(Self::named).is_none()
             }
         };
         if !recorded {
-            recorder.tape.nodes.truncate(at);
-            recorder.tape.nodes.extend([map, key, value]);
+            recorder.rewind(mark);
+            recorder.tape.nodes.extend([map, value]);
             recorder.budget = budget;
         }
     }
+}
+
+fn only_key(at: usize, tape: &Tape) -> Option<&str> {
+    let &Node::Map { keys, .. } = tape.nodes.get(at)? else { return None };
+    let keys = tape.key_lists.lists[keys as usize].keys;
+    str::from_utf8(tape.key_lists.key_text(keys.start())).ok().filter(|_| keys.len() == 1)
 }
 
 fn record_number(text: &str, recorder: &mut Recorder<'_>) -> bool {
@@ -50,18 +53,11 @@ fn record_number(text: &str, recorder: &mut Recorder<'_>) -> bool {
         let value = text.parse::<f64>().ok().filter(|value| same(format!("{value:?}")));
         value.map(|value| recorder.push(Node::F64(value)))
     };
-    recorded.is_some()
+    recorded.is_some_and(|outcome| outcome.is_ok())
 }
 
-/// Whether each decimal from `at` on has digits that a float holds exactly, so that reading it
-/// as a float rounds only once.
-fn reads_as_floats(at: usize, recorder: &Recorder<'_>) -> bool {
-    let rounds = |node: &Node| matches!(node, Node::Decimal { digits, .. } if digits >> 53 != 0);
-    !recorder.tape.nodes[at..].iter().any(rounds)
-}
-
-/// Whether a reader would take the value at `at` for one of the structs.
-fn looks_private(at: usize, recorder: &Recorder<'_>) -> bool {
-    matches!(recorder.tape.nodes[at..], [Node::Map { len: 1, .. }, Node::String { text, .. }, ..]
-        if Private::named(text.of(&recorder.tape.text)).is_some())
+/// Whether each decimal has digits that a float holds exactly, so that reading it as a float
+/// rounds only once.
+fn reads_as_floats(nodes: &[Node]) -> bool {
+    !nodes.iter().any(|node| matches!(node, Node::Decimal { digits, .. } if digits >> 53 != 0))
 }

@@ -1,24 +1,26 @@
 //! The serde `Serializer`. It records on a tape, in the same shapes as JSON's: a struct is a map,
 //! a unit variant is its name, and any other variant is a map of one entry.
 
-use std::fmt::{Display, Write};
+use std::fmt::{self, Display, Write};
 
 use serde::ser::{self, Serialize};
 
-use super::tape::{Node, Open, OpenList, Recorder};
+use super::recorder::{OpenList, OpenMap, Recorder};
+use super::tape::Node;
 use crate::error::{Error, ErrorKind, Result};
+use crate::scan::Span;
 use crate::value::json;
 
 pub(super) struct List<'r, 'a> {
     recorder: &'r mut Recorder<'a>,
     list: OpenList,
-    variant: Option<Open>,
+    variant: Option<OpenMap>,
 }
 
 pub(super) struct Map<'r, 'a> {
     recorder: &'r mut Recorder<'a>,
-    map: Open,
-    variant: Option<Open>,
+    map: OpenMap,
+    variant: Option<OpenMap>,
     awaits_value: bool,
     /// Set for the structs in which serde_json smuggles its own types.
     private: Option<json::Private>,
@@ -35,30 +37,44 @@ impl<'a> Recorder<'a> {
     }
 
     /// A failed part leaves half a value on the tape, so the whole fails even if the caller goes on.
-    #[inline]
-    fn part<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        value.serialize(&mut *self).inspect_err(|error| self.tape.failure = Some(error.clone()))
+    #[inline(always)]
+    fn noting_failure(&mut self, outcome: Result<()>) -> Result<()> {
+        outcome.inspect_err(|error| self.fail(error))
     }
 
-    fn open_variant(&mut self, name: &str) -> Result<Open> {
-        let mut map = self.open_map()?;
-        self.count(&mut map)?;
-        self.string(name)?;
+    #[cold]
+    fn fail(&mut self, error: &Error) {
+        self.failure = Some(error.clone());
+    }
+
+    fn open_variant(&mut self, name: &str) -> Result<OpenMap> {
+        let map = self.open_map()?;
+        self.key(|recorder| recorder.string(name))?;
         Ok(map)
     }
 
     #[inline]
-    fn list(&mut self, variant: Option<Open>) -> Result<List<'_, 'a>> {
+    fn list(&mut self, variant: Option<OpenMap>) -> Result<List<'_, 'a>> {
         Ok(List { list: self.open_list()?, recorder: self, variant })
     }
 
     #[inline]
     fn map(
         &mut self,
-        variant: Option<Open>,
+        variant: Option<OpenMap>,
         private: Option<json::Private>,
     ) -> Result<Map<'_, 'a>> {
         Ok(Map { map: self.open_map()?, recorder: self, variant, awaits_value: false, private })
+    }
+}
+
+/// Lets `Display` write straight to the tape.
+struct TextWriter<'t>(&'t mut Vec<u8>);
+
+impl Write for TextWriter<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.extend_from_slice(text.as_bytes());
+        Ok(())
     }
 }
 
@@ -111,15 +127,16 @@ impl<'r, 'a> ser::Serializer for &'r mut Recorder<'a> {
         self.string(value.encode_utf8(&mut [0; 4]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_str(self, value: &str) -> Result<()> {
         self.string(value)
     }
 
     fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<()> {
         let start = self.tape.text.len();
-        write!(self.tape.text, "{value}").map_err(<Error as ser::Error>::custom)?;
-        self.string_since(start)
+        write!(TextWriter(&mut self.tape.text), "{value}")
+            .map_err(<Error as ser::Error>::custom)?;
+        self.string_at(Span::new(start, self.tape.text.len()))
     }
 
     fn serialize_bytes(self, value: &[u8]) -> Result<()> {
@@ -135,7 +152,7 @@ impl<'r, 'a> ser::Serializer for &'r mut Recorder<'a> {
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<()> {
         let at = self.tape.nodes.len();
         self.nested(value)?;
-        if matches!(self.tape.nodes[at], Node::Null | Node::Some) {
+        if matches!(self.tape.nodes.get(at), Some(Node::Null | Node::Some)) {
             self.tape.nodes.insert(at, Node::Some);
         }
         Ok(())
@@ -232,7 +249,8 @@ macro_rules! lists {
 
             #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-                self.recorder.element(&mut self.list, |recorder| recorder.part(value))
+                let outcome = self.recorder.element(&mut self.list, |it| value.serialize(it));
+                self.recorder.noting_failure(outcome)
             }
 
             #[inline]
@@ -267,17 +285,18 @@ impl ser::SerializeMap for Map<'_, '_> {
     type Ok = ();
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
         self.turn(false)?;
-        self.recorder.count(&mut self.map)?;
-        self.recorder.part(key)
+        let outcome = self.recorder.key(|recorder| key.serialize(recorder));
+        self.recorder.noting_failure(outcome)
     }
 
     #[inline]
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
         self.turn(true)?;
-        self.recorder.part(value)
+        let outcome = value.serialize(&mut *self.recorder);
+        self.recorder.noting_failure(outcome)
     }
 
     #[inline]
@@ -288,7 +307,7 @@ impl ser::SerializeMap for Map<'_, '_> {
             self.recorder.close_map(variant);
         }
         if let Some(private) = self.private {
-            private.unwrap(self.recorder);
+            private.unwrap(self.map.at, self.recorder);
         }
         Ok(())
     }
@@ -302,7 +321,8 @@ macro_rules! structs {
 
             #[inline]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<()> {
-                ser::SerializeMap::serialize_entry(self, key, value)
+                ser::SerializeMap::serialize_key(self, key)?;
+                ser::SerializeMap::serialize_value(self, value)
             }
 
             #[inline]

@@ -4,8 +4,10 @@
 //! to the format, which is why neither is a library's: its output may change between releases.
 
 mod private;
+mod styles;
 
 pub(super) use private::Private;
+pub(super) use styles::Styles;
 
 use crate::scan::run;
 
@@ -74,17 +76,10 @@ impl Style {
         }
     }
 
-    /// The style of the string that starts with `text`, whether as written or as read.
+    /// The style in which the string `text` is written.
     #[inline]
     pub(super) fn of_string(&self, text: &str) -> &Self {
-        const TIME: &[u8; 11] = b"0000-00-00T";
-        let zeroed = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
-        let is_time = |start: &[u8; 11]| start.map(zeroed) == *TIME;
-        if self.plain_times && text.as_bytes().first_chunk().is_some_and(is_time) {
-            COMPACT
-        } else {
-            self
-        }
+        if self.plain_times && starts_with_time(text.as_bytes()) { COMPACT } else { self }
     }
 
     /// How many bytes at the start of `text` stand for themselves.
@@ -102,4 +97,10 @@ impl Style {
 #[inline]
 pub(super) fn may_be_json(text: &[u8]) -> bool {
     matches!(text, [b'{', .., b'}'] | [b'[', .., b']'] | [b'"', .., b'"'])
+}
+
+fn starts_with_time(text: &[u8]) -> bool {
+    const TIME: &[u8; 11] = b"0000-00-00T";
+    let zeroed = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
+    text.first_chunk::<11>().is_some_and(|start| start.map(zeroed) == *TIME)
 }

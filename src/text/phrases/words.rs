@@ -1,0 +1,117 @@
+//! Cuts text into the units that may repeat: words, and the starts of indented lines.
+//!
+//! A repeat never starts or ends inside a unit, on either side. So an encoding's length can confirm
+//! a guess at a whole word, but never at a part of one.
+
+use super::class::{self, ALPHANUMERIC, ENDS_LINE, HEX, IN_WORD, PLAIN_IN_WORD};
+use crate::pack::uuid;
+use crate::text::jwt;
+
+/// Shorter words are cheaper to spell than to point at, and too easy to guess.
+pub(super) const MIN_WORD: usize = 4;
+/// A longer run before a `=` may be a token with its padding.
+const MAX_PARAMETER_NAME: usize = 15;
+const FIRST_HYPHEN: usize = 8;
+
+/// The length of the word that `text` starts with. A word is a run of token characters, in which a
+/// UUID is a word by itself. If the run `is_whole`, and not the rest of one, then so is a leading
+/// `name=`, the host of a URL and the header of a JWT.
+#[inline(always)]
+pub(super) fn word_len(text: &[u8], is_whole: bool) -> usize {
+    let len = class::run(text, PLAIN_IN_WORD);
+    match text.get(len) {
+        Some(&mark) if class::is(mark, IN_WORD) => marked_word_len(text, len, is_whole),
+        _ => len,
+    }
+}
+
+/// Goes on from the first of the characters at which a word may be cut.
+#[inline(never)]
+fn marked_word_len(text: &[u8], mut len: usize, is_whole: bool) -> usize {
+    while let Some(&mark) = text.get(len) {
+        match mark {
+            b'-' if len >= FIRST_HYPHEN && is_uuid_at(text, len - FIRST_HYPHEN) => {
+                return if len == FIRST_HYPHEN { uuid::CHARACTERS } else { len - FIRST_HYPHEN };
+            }
+            b'=' if is_whole
+                && (1..=MAX_PARAMETER_NAME).contains(&len)
+                && text[len - 1] != b'='
+                && text.get(len + 1) != Some(&b'=') =>
+            {
+                return len + 1;
+            }
+            b'/' if is_whole && len > 1 && is_host(&text[..len]) => return len + 1,
+            b'.' if is_whole && text.starts_with(jwt::START) => return len + 1,
+            b'-' | b'=' | b'/' | b'.' => len += 1 + class::run(&text[len + 1..], PLAIN_IN_WORD),
+            _ => break,
+        }
+    }
+    len
+}
+
+fn is_host(word: &[u8]) -> bool {
+    const MAX_HOST: usize = 80;
+    word.len() < MAX_HOST && word.starts_with(b"//") && word.contains(&b'.')
+}
+
+/// Whether a UUID starts at `at`, with no letter or digit on either side.
+#[inline]
+pub(super) fn is_uuid_at(text: &[u8], at: usize) -> bool {
+    let is_edge = |at: usize| !text.get(at).is_some_and(|&byte| class::is(byte, ALPHANUMERIC));
+    text[at..].first_chunk::<{ uuid::CHARACTERS }>().is_some_and(|uuid| {
+        [23, 18, 13, FIRST_HYPHEN].iter().all(|&at| uuid[at] == b'-')
+            && uuid.iter().filter(|&&byte| class::is(byte, HEX)).count() == 2 * uuid::BYTES
+            && is_edge(at.wrapping_sub(1))
+            && is_edge(at + uuid::CHARACTERS)
+    })
+}
+
+/// If `text` starts with a line break and indentation, their length, and their length together
+/// with the JSON key that follows, if one does.
+#[inline(never)]
+pub(super) fn line_start_lens(text: &[u8]) -> Option<(usize, usize)> {
+    let ending = text.iter().take(3).take_while(|&&byte| class::is(byte, ENDS_LINE)).count();
+    let line = text[ending..].strip_prefix(b"\n")?;
+    let blanks = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    let indented = ending + 1 + blanks;
+    let [b'"', key @ ..] = &text[indented..] else { return Some((indented, indented)) };
+    let key_len = class::run(key, IN_WORD);
+    let keyed = match key_ending_len(&key[key_len..]) {
+        0 => 0,
+        ending => key_len + ending,
+    };
+    Some((indented + 1, indented + 1 + keyed))
+}
+
+/// The length of the punctuation between a JSON key and its value, if `text` starts with it.
+#[inline]
+fn key_ending_len(text: &[u8]) -> usize {
+    match text {
+        [b'"', b':', b' ', b'"', ..] => 4,
+        [b'"', b':', b' ' | b'"', ..] => 3,
+        [b'"', b':', ..] => 2,
+        _ => 0,
+    }
+}
+
+/// How much of the `shared` start of two texts to repeat, of which the `first` bytes are a unit. It
+/// ends with both texts, or after a word of `MIN_WORD` bytes. Were delimiters and shorter words to
+/// extend it, a secret with punctuation could be guessed a character at a time.
+#[inline]
+pub(super) fn whole_units(source: &[u8], target: &[u8], first: usize, shared: usize) -> usize {
+    if shared == source.len() && shared == target.len() {
+        return shared;
+    }
+    let goes_on = |end: usize, classes: u8| {
+        [source, target].iter().any(|text| text.get(end).is_some_and(|&it| class::is(it, classes)))
+    };
+    let ends_word = |end: usize| match goes_on(end, IN_WORD) {
+        false => target[end - MIN_WORD..end].iter().all(|&byte| class::is(byte, IN_WORD)),
+        true => {
+            !goes_on(end, ALPHANUMERIC)
+                && end.checked_sub(uuid::CHARACTERS).is_some_and(|at| is_uuid_at(target, at))
+        }
+    };
+    let end = (first + MIN_WORD..=shared).rfind(|&end| ends_word(end)).unwrap_or(first);
+    end + key_ending_len(&target[end..shared])
+}
