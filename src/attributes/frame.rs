@@ -37,7 +37,7 @@ pub(crate) fn encoded_len(value: &[u8]) -> usize {
 }
 
 /// Writes `value`, which is not empty, with its frame.
-#[inline]
+#[inline(always)]
 pub(crate) fn write(value: &[u8], out: &mut impl BufMut) {
     match value {
         [byte @ 0..SHORT] => return out.put_u8(*byte),

@@ -289,10 +289,10 @@ fn set(table: &mut Table, context: &Context, name: &str, value: &[u8]) -> Result
     let mut scratch = SCRATCH;
     let name = Name::new(name, context.dictionary(), &mut scratch);
     let position = table.find(name);
-    let old = position.and_then(|position| table.value_at(position));
+    let old = position.and_then(|position| table.entry_len_at(position));
     let count = table.len() + usize::from(old.is_none());
     let header = Header { dictionary: context.dictionary_id(), count };
-    let kept = header.encoded_len() + table.body_len() - old.map_or(0, |old| entry_len(name, old));
+    let kept = header.encoded_len() + table.body_len() - old.unwrap_or(0);
     context.limits().check(Limit::EncodedBytes, kept.saturating_add(entry_len(name, value)))?;
     table.set(position, name, value);
     Ok(())

@@ -153,14 +153,16 @@ impl<'a> Name<'a> {
         1 + self.long_len().map_or(0, varint::len) + self.body.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(self, out: &mut impl BufMut) {
         out.put_u8(self.lead);
         if let Some(rest) = self.long_len() {
             varint::write(rest, |byte| out.put_u8(byte));
         }
-        if !self.body.is_empty() {
-            out.put_slice(self.body);
+        match *self.body {
+            [] => {}
+            [byte] => out.put_u8(byte),
+            _ => out.put_slice(self.body),
         }
     }
 

@@ -1,5 +1,7 @@
 //! A map's entries as bytes: those that were loaded, left in place, and the edits made since.
 
+use std::ops::Range;
+
 use bytes::{BufMut, Bytes};
 use smallvec::SmallVec;
 
@@ -16,8 +18,8 @@ use crate::wire::Cursor;
 const MAX_SCANNED: usize = 16;
 /// The most slots that a declared count may reserve before its entries have been seen.
 const MAX_RESERVED: usize = 2048;
-/// Edits that outgrow their place in the table get this much more, which most sessions stay within.
-const MIN_SPILL: usize = 480;
+/// The room that the first edit reserves, which most sessions stay within.
+const FIRST_EDITS: usize = 1000;
 /// Stale edits below this size are not worth dropping.
 const MIN_GARBAGE: usize = 256;
 
@@ -25,8 +27,8 @@ const MIN_GARBAGE: usize = 256;
 pub(super) struct Table {
     /// The whole encoded map as it was loaded, or nothing.
     loaded: Bytes,
-    /// The names and values written since.
-    edits: SmallVec<[u8; 32]>,
+    /// The entries written since, encoded as in a map.
+    edits: Vec<u8>,
     /// The loaded entries in their order, then the added ones.
     slots: SmallVec<[Slot; 8]>,
     index: Option<Box<Index>>,
@@ -37,6 +39,8 @@ pub(super) struct Table {
 
 #[derive(Clone, Copy)]
 struct Slot {
+    /// Where the entry that ends with `value` starts.
+    start: u32,
     name: Span,
     value: Span,
     tag: [u8; 2],
@@ -47,7 +51,7 @@ struct Slot {
 enum State {
     /// The name and the value are in the loaded bytes.
     Loaded,
-    /// The name is in the loaded bytes, and the value in the edits.
+    /// The name is in the loaded bytes, and the new entry in the edits.
     Replaced,
     /// The name is in the loaded bytes, and there is no value.
     Removed,
@@ -68,7 +72,7 @@ pub(super) struct Edit<'a> {
 impl Table {
     #[inline(always)]
     pub(super) fn new() -> Self {
-        let (edits, slots) = (SmallVec::new(), SmallVec::new());
+        let (edits, slots) = (Vec::new(), SmallVec::new());
         Self { loaded: Bytes::new(), edits, slots, index: None, len: 0, body_len: 0, edited: false }
     }
 
@@ -89,11 +93,18 @@ impl Table {
         // A bit for each tag so far spares most names the search for a twin.
         let mut seen = 0_u64;
         for position in 0..count {
+            let start = input.position() as u32;
             let name = Name::read(&mut input, dictionary)?;
             let body = ending(input.position(), name.body);
             let value = frame::read(&mut input)?;
             let value = ending(input.position(), value);
-            self.slots.push(Slot { name: body, value, tag: name.tag(), state: State::Loaded });
+            self.slots.push(Slot {
+                start,
+                name: body,
+                value,
+                tag: name.tag(),
+                state: State::Loaded,
+            });
             let [lead, next] = name.tag();
             let bit = 1 << ((lead ^ next) % 64);
             let is_first = match &mut self.index {
@@ -126,15 +137,14 @@ impl Table {
         self.write(&mut bytes);
         let slots_before = self.slots.len();
         self.slots.retain(|slot| !matches!(slot.state, State::Removed | State::Dead));
-        for position in 0..self.slots.len() {
-            let slot = self.slots[position];
-            let (name, value) = (self.name(&slot), self.value(&slot).unwrap_or_default());
-            let body = ending(end + name.encoded_len(), name.body);
-            end += entry_len(name, value);
-            let value = ending(end, value);
-            self.slots[position] = Slot { name: body, value, state: State::Loaded, ..slot };
+        for slot in &mut self.slots {
+            let name_end = end + slot.name(&self.loaded, &self.edits).encoded_len();
+            slot.name = Span::new(name_end - slot.name.len(), name_end);
+            slot.move_entry(end);
+            slot.state = State::Loaded;
+            end = slot.value.end();
         }
-        (self.loaded, self.edits, self.edited) = (bytes.into(), SmallVec::new(), false);
+        (self.loaded, self.edits, self.edited) = (bytes.into(), Vec::new(), false);
         if self.slots.len() != slots_before {
             self.reindex();
         }
@@ -183,12 +193,7 @@ impl Table {
 
     #[inline]
     pub(super) fn get(&self, name: Name<'_>) -> Option<&[u8]> {
-        self.value_at(self.find(name)?)
-    }
-
-    #[inline]
-    pub(super) fn value_at(&self, position: usize) -> Option<&[u8]> {
-        self.value(&self.slots[position])
+        self.value(&self.slots[self.find(name)?])
     }
 
     #[inline]
@@ -207,27 +212,41 @@ impl Table {
         self.edit(&self.slots[self.find(name)?]).loaded
     }
 
-    /// Sets the value of `name`, for which [`Table::find`] gave `position`.
+    /// The bytes of the entry at `position`, if it has a value.
     #[inline]
+    pub(super) fn entry_len_at(&self, position: usize) -> Option<usize> {
+        let slot = &self.slots[position];
+        (!matches!(slot.state, State::Removed | State::Dead)).then(|| slot.entry().len())
+    }
+
+    /// Sets the value of `name`, for which [`Table::find`] gave `position`.
+    #[inline(always)]
     pub(super) fn set(&mut self, position: Option<usize>, name: Name<'_>, value: &[u8]) {
+        if self.edits.capacity() == 0 {
+            self.edits = Vec::with_capacity(FIRST_EDITS.max(entry_len(name, value)));
+        }
+        let start = self.edits.len();
+        name.write(&mut self.edits);
+        let body = ending(self.edits.len(), name.body);
+        frame::write(value, &mut self.edits);
+        let value = ending(self.edits.len(), value);
+        let added =
+            Slot { start: start as u32, name: body, value, tag: name.tag(), state: State::Added };
         if let Some(position) = position {
             self.uncount(position);
-            let value = append(&mut self.edits, value);
             let slot = &mut self.slots[position];
-            slot.value = value;
-            if slot.state != State::Added {
-                slot.state = State::Replaced;
-            }
+            *slot = match slot.state {
+                State::Added => added,
+                _ => Slot { name: slot.name, state: State::Replaced, ..added },
+            };
         } else {
-            let body = append(&mut self.edits, name.body);
-            let value = append(&mut self.edits, value);
-            self.slots.push(Slot { name: body, value, tag: name.tag(), state: State::Added });
+            self.slots.push(added);
             if self.slots.len() > MAX_SCANNED {
                 self.index_last();
             }
         }
         self.len += 1;
-        self.body_len += entry_len(name, value);
+        self.body_len += value.end() - start;
         self.edited = true;
         // Waiting for garbage in proportion to the table keeps the cost of a write constant.
         if self.edits.len() > self.body_len + (self.body_len + self.loaded.len()) / 2 + MIN_GARBAGE
@@ -261,37 +280,32 @@ impl Table {
         self.compact();
     }
 
-    /// Writes the entries. Each run of untouched ones is a single copy.
+    /// Writes the entries. Each run of them that lies in one place is a single copy.
     #[inline]
     pub(super) fn write(&self, out: &mut impl BufMut) {
-        let mut run = 0..0;
-        for slot in &self.slots {
-            if slot.state == State::Loaded {
-                if run.is_empty() {
-                    run.start = slot.name.end() - self.name(slot).encoded_len();
-                }
-                run.end = slot.value.end();
-                continue;
-            }
+        let (mut is_loaded, mut run) = (true, 0..0);
+        let mut put = |is_loaded: bool, run: Range<usize>| {
             if !run.is_empty() {
-                out.put_slice(&self.loaded[std::mem::take(&mut run)]);
+                out.put_slice(if is_loaded { &self.loaded[run] } else { &self.edits[run] });
             }
-            if let Some(value) = self.value(slot) {
-                self.name(slot).write(out);
-                frame::write(value, out);
+        };
+        for slot in self.slots.iter().filter(|it| !matches!(it.state, State::Removed | State::Dead))
+        {
+            let entry = slot.entry();
+            if entry.start != run.end || is_loaded != (slot.state == State::Loaded) {
+                put(is_loaded, run.clone());
+                (is_loaded, run.start) = (slot.state == State::Loaded, entry.start);
             }
+            run.end = entry.end;
         }
-        if !run.is_empty() {
-            out.put_slice(&self.loaded[run]);
-        }
+        put(is_loaded, run);
     }
 
     /// Takes a slot's entry, if it has one, out of the totals.
     #[inline]
     fn uncount(&mut self, position: usize) -> bool {
-        let slot = &self.slots[position];
-        let Some(value) = self.value(slot) else { return false };
-        self.body_len -= entry_len(self.name(slot), value);
+        let Some(len) = self.entry_len_at(position) else { return false };
+        self.body_len -= len;
         self.len -= 1;
         true
     }
@@ -302,11 +316,13 @@ impl Table {
         let stale = std::mem::take(&mut self.edits);
         self.slots.retain(|slot| slot.state != State::Dead);
         for slot in &mut self.slots {
-            if slot.state == State::Added {
-                slot.name = append(&mut self.edits, &stale[slot.name.range()]);
-            }
             if matches!(slot.state, State::Added | State::Replaced) {
-                slot.value = append(&mut self.edits, &stale[slot.value.range()]);
+                let start = self.edits.len();
+                self.edits.extend_from_slice(&stale[slot.entry()]);
+                if slot.state == State::Added {
+                    slot.name = slot.name.shifted(start.wrapping_sub(slot.entry().start));
+                }
+                slot.move_entry(start);
             }
         }
         self.reindex();
@@ -366,6 +382,17 @@ fn index_for(slots: usize) -> Option<Box<Index>> {
 
 impl Slot {
     #[inline]
+    fn entry(&self) -> Range<usize> {
+        self.start as usize..self.value.end()
+    }
+
+    /// Notes that the entry was copied to `start`.
+    fn move_entry(&mut self, start: usize) {
+        self.value = self.value.shifted(start.wrapping_sub(self.start as usize));
+        self.start = start as u32;
+    }
+
+    #[inline]
     fn name<'a>(&self, loaded: &'a [u8], edits: &'a [u8]) -> Name<'a> {
         let source = if matches!(self.state, State::Added | State::Dead) { edits } else { loaded };
         Name { lead: self.tag[0], body: &source[self.name.range()] }
@@ -376,19 +403,4 @@ impl Slot {
 #[inline]
 fn ending(end: usize, bytes: &[u8]) -> Span {
     Span::new(end - bytes.len(), end)
-}
-
-#[inline]
-fn append(edits: &mut SmallVec<[u8; 32]>, bytes: &[u8]) -> Span {
-    match bytes {
-        [] => {}
-        &[byte] => edits.push(byte),
-        _ => {
-            if edits.len() + bytes.len() > edits.capacity() {
-                edits.reserve(bytes.len().max(MIN_SPILL));
-            }
-            edits.extend_from_slice(bytes);
-        }
-    }
-    ending(edits.len(), bytes)
 }

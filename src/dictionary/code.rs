@@ -23,26 +23,42 @@ pub(crate) mod symbol {
     pub(crate) const CAPITAL_PHRASE: u8 = 147;
 }
 
-/// What came before a symbol, which decides the code that it is written in.
-#[derive(Clone, Copy)]
-pub(crate) struct Context(u8);
+/// The symbol that stands for the word at `index`, then the bits that follow it and their number.
+#[inline(always)]
+pub(crate) fn phrase_symbol(index: u16, capitalised: bool) -> (u8, u32, u32) {
+    let number = u32::from(index) + 1;
+    let bits = number.ilog2();
+    let first = if capitalised { symbol::CAPITAL_PHRASE } else { symbol::PHRASE };
+    (first + bits as u8, number - (1 << bits), bits)
+}
+
+/// What came before a symbol, which decides the code that it is written in. Tables are indexed by
+/// it with no check.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Context {
+    #[default]
+    Start,
+    Consonant,
+    Vowel,
+    Capital,
+    Digit,
+    Space,
+    Punctuation,
+    OtherScript,
+    WholeWord,
+}
 
 impl Context {
-    pub(crate) const START: Self = Self(0);
-    pub(crate) const SPACE: Self = Self(5);
-    pub(crate) const OTHER_SCRIPT: Self = Self(7);
-    const WHOLE_WORD: Self = Self(8);
-
     #[inline]
     pub(crate) const fn after_literal(byte: u8) -> Self {
         const TABLE: [Context; 256] = byte_table!(|byte| match byte {
-            b'a' | b'e' | b'i' | b'o' | b'u' => Context(2),
-            b'a'..=b'z' => Context(1),
-            b'A'..=b'Z' => Context(3),
-            b'0'..=b'9' => Context(4),
-            b' ' => Context::SPACE,
-            0x80.. => Context::OTHER_SCRIPT,
-            _ => Context(6),
+            b'a' | b'e' | b'i' | b'o' | b'u' => Context::Vowel,
+            b'a'..=b'z' => Context::Consonant,
+            b'A'..=b'Z' => Context::Capital,
+            b'0'..=b'9' => Context::Digit,
+            b' ' => Context::Space,
+            0x80.. => Context::OtherScript,
+            _ => Context::Punctuation,
         });
         TABLE[byte as usize]
     }
@@ -51,47 +67,45 @@ impl Context {
     #[inline]
     pub(crate) fn after_segment(byte: u8) -> Self {
         const TABLE: [Context; 256] = byte_table!(|byte| match byte.is_ascii_alphanumeric() {
-            true => Context::WHOLE_WORD,
+            true => Context::WholeWord,
             false => Context::after_literal(byte),
         });
         TABLE[usize::from(byte)]
     }
 
-    fn goes_on_with(self, byte: u8) -> bool {
-        matches!((self.0, byte), (1..=3, b'a'..=b'z') | (3, b'A'..=b'Z') | (4, b'0'..=b'9'))
-    }
-
     #[inline]
     pub(crate) fn index(self) -> usize {
-        usize::from(self.0) % ROWS
+        self as usize
     }
 }
-
-/// Tables have a row for any four bits and a column for any byte, so that no index needs a check.
-const ROWS: usize = 16;
 
 /// Codes up to this long are read with one lookup, from tables that stay in the first-level cache.
 const FAST_BITS: u32 = 9;
 
-/// A symbol, the length of its code and the context after it, in 16 bits.
-#[derive(Clone, Copy)]
-pub(crate) struct Decoded(u16);
+/// A symbol, the length of its code and the context after it.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(4))]
+pub(crate) struct Decoded {
+    bits: u8,
+    symbol: u8,
+    next: Context,
+}
 
 impl Decoded {
     #[inline]
     pub(crate) fn symbol(self) -> u8 {
-        (self.0 >> 8) as u8
+        self.symbol
     }
 
     #[inline]
     pub(crate) fn bits(self) -> u32 {
-        u32::from(self.0 & 15)
+        self.bits.into()
     }
 
-    /// Meaningful for an ASCII symbol.
+    /// Meaningful for a character.
     #[inline]
     pub(crate) fn next_context(self) -> Context {
-        Context(self.0 as u8 >> 4)
+        self.next
     }
 }
 
@@ -100,7 +114,7 @@ impl Decoded {
 pub(crate) struct Encoded {
     bits: u16,
     len: u8,
-    goes_on: bool,
+    next: Context,
 }
 
 impl Encoded {
@@ -114,17 +128,17 @@ impl Encoded {
         self.len.into()
     }
 
-    /// Whether it is a character that goes on with the word or the number before it, so that no
-    /// phrase is looked for there.
+    /// Meaningful for a character.
     #[inline]
-    pub(crate) fn goes_on(self) -> bool {
-        self.goes_on
+    pub(crate) fn next_context(self) -> Context {
+        self.next
     }
 }
 
 pub(crate) struct Code {
-    codes: [[Encoded; 256]; ROWS],
-    fast: [[Decoded; 1 << FAST_BITS]; ROWS],
+    /// It has a column for any byte, so that no index needs a check.
+    codes: [[Encoded; 256]; CONTEXTS],
+    fast: [[Decoded; 1 << FAST_BITS]; CONTEXTS],
     /// The longest codes come last, and at most this many 12-bit patterns start with one.
     slow: [[Decoded; SLOW_PATTERNS]; CONTEXTS],
 }
@@ -136,8 +150,8 @@ impl Code {
     pub(crate) fn new(lengths: &Lengths) -> Result<Box<Self>> {
         let mut code = Box::new(Self {
             codes: [[Encoded::default(); _]; _],
-            fast: [[Decoded(0); _]; _],
-            slow: [[Decoded(0); _]; _],
+            fast: [[Decoded::default(); _]; _],
+            slow: [[Decoded::default(); _]; _],
         });
         for (context, row) in lengths.iter().enumerate() {
             let in_range = row.iter().all(|&bits| (1..=MAX_BITS).contains(&u32::from(bits)));
@@ -155,22 +169,18 @@ impl Code {
         symbols.sort_by_key(|&symbol| row[usize::from(symbol)]);
         let mut pattern = 0;
         for symbol in symbols {
-            let bits = u16::from(row[usize::from(symbol)]);
+            let bits = row[usize::from(symbol)];
             let end = pattern + (PATTERNS >> bits);
             let code = (pattern >> (MAX_BITS - u32::from(bits))) as u16;
-            self.codes[context][usize::from(symbol)] = Encoded {
-                bits: code,
-                len: bits as u8,
-                goes_on: Context(context as u8).goes_on_with(symbol),
-            };
-            let next = u16::from(Context::after_literal(symbol).0);
+            let next = Context::after_literal(symbol);
+            self.codes[context][usize::from(symbol)] = Encoded { bits: code, len: bits, next };
             let entries = if u32::from(bits) <= FAST_BITS {
                 let shift = MAX_BITS - FAST_BITS;
                 &mut self.fast[context][pattern >> shift..end >> shift]
             } else {
                 &mut self.slow[context][PATTERNS - end..PATTERNS - pattern]
             };
-            entries.fill(Decoded(u16::from(symbol) << 8 | next << 4 | bits));
+            entries.fill(Decoded { bits, symbol, next });
             pattern = end;
         }
     }

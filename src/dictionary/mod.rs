@@ -53,6 +53,12 @@ impl Word {
         Self { start: span.start() as u32, len: span.len() as u16, index: index as u16 }
     }
 
+    /// Out of line, since most lookups end before they have anything to compare.
+    #[inline(never)]
+    fn is(&self, word: &[u8], text: &str) -> bool {
+        same_bytes(self.bytes_of(text), word)
+    }
+
     #[inline]
     fn bytes_of(self, text: &str) -> &[u8] {
         &text.as_bytes()[self.start as usize..][..self.len.into()]
@@ -224,10 +230,9 @@ impl Dictionary {
         self.find_hashed_word(word.as_bytes(), hash(word.as_bytes()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find_hashed_word(&self, word: &[u8], hash: u64) -> Option<usize> {
-        let same = |known: &Word| same_bytes(known.bytes_of(self.text()), word);
-        self.0.word_index.find(hash, same).map(|known| known.index.into())
+        self.0.word_index.find(hash, |known| known.is(word, self.text())).map(|it| it.index.into())
     }
 
     #[inline]
@@ -238,7 +243,7 @@ impl Dictionary {
 
     #[inline]
     pub(crate) fn phrases(&self) -> Phrases<'_> {
-        Phrases { index: &self.0.phrases, buffer: self.text() }
+        self.0.phrases.over(self.text(), &self.0.words)
     }
 
     /// A shape, as a range for [`Self::fields`].
@@ -267,7 +272,8 @@ impl Dictionary {
 /// Leaves out the inherited words that the dictionary also has itself, so each has one index.
 fn index_words(text: &str, spans: &[Span], own: usize) -> Result<(Vec<Span>, HashTable<Word>)> {
     let mut words: Vec<Span> = Vec::with_capacity(spans.len());
-    let mut table = HashTable::with_capacity(spans.len());
+    // Most strings are no word, and a roomy table says so after one probe.
+    let mut table = HashTable::with_capacity(2 * spans.len());
     for (position, &span) in spans.iter().enumerate() {
         let word = span.bytes_of(text);
         let at = |known: &Word| known.bytes_of(text);

@@ -1,18 +1,18 @@
 //! Finds the longest dictionary word at a place in a string.
 
-use super::Word;
-use super::code::{Code, Context, symbol};
-use crate::scan::{Span, first_eight};
+use std::ops::Range;
 
-const MIN_LEN: usize = 3;
-const BUCKETS: usize = 1 << 13;
-const STARTS: usize = 1 << 14;
+use super::code::{Code, Context, phrase_symbol};
+use crate::scan::{Span, first_eight};
 
 /// Words are grouped by as many of their first bytes as the longest of these that they have. Many
 /// words share four bytes, but few of those under eight do.
-const LONG: usize = 8;
-const MEDIUM: usize = 4;
-const SHORT: usize = MIN_LEN;
+const GROUPS: [usize; 3] = [8, 4, MIN_LEN];
+const MIN_LEN: usize = 3;
+const BUCKETS: usize = 1 << 12;
+const STARTS: usize = 1 << 14;
+/// No candidate has this index.
+const NONE: u16 = u16::MAX;
 
 /// A dictionary word inside a longer string.
 #[derive(Clone, Copy, Default)]
@@ -23,126 +23,127 @@ pub(crate) struct Phrase {
     pub(crate) capitalised: bool,
 }
 
-impl Phrase {
-    /// The symbol that stands for it, then the bits that follow the symbol and their number.
-    #[inline]
-    pub(crate) fn spelling(self) -> (u8, u32, u32) {
-        let number = u32::from(self.index) + 1;
-        let bits = number.ilog2();
-        let first = if self.capitalised { symbol::CAPITAL_PHRASE } else { symbol::PHRASE };
-        (first + bits as u8, number - (1 << bits), bits)
-    }
-}
-
 #[derive(Clone, Copy)]
 struct Candidate {
-    /// The first eight bytes, which settle most comparisons.
+    /// The first eight bytes.
     head: u64,
-    /// The bits of `head` that the word fills.
-    mask: u64,
-    word: Word,
+    /// The last eight bytes of a word that has so many, or else the bits of `head` that it fills.
+    tail_or_mask: u64,
+    index: u16,
+    len: u16,
+    /// The next in its bucket, which is no longer.
+    next: u16,
 }
 
-/// Words in buckets by their first bytes, and longest first.
+struct Buckets {
+    /// For each group, the first candidate in each bucket.
+    firsts: [[u16; BUCKETS]; GROUPS.len()],
+    /// By their first three bytes, a bit for each group that has words. It turns most text away
+    /// with one load.
+    starts: [u8; STARTS],
+}
+
 pub(super) struct PhraseIndex {
-    bounds: Box<[u16; BUCKETS + 1]>,
+    buckets: Box<Buckets>,
     candidates: Vec<Candidate>,
-    /// By their first three bytes, a [`flag`] for each group that has words. It turns most text
-    /// away with one load.
-    starts: Box<[u8; STARTS]>,
-}
-
-/// A [`PhraseIndex`] with the text that it points into.
-#[derive(Clone, Copy)]
-pub(crate) struct Phrases<'a> {
-    pub(super) index: &'a PhraseIndex,
-    pub(super) buffer: &'a str,
 }
 
 impl PhraseIndex {
     pub(super) fn new(buffer: &str, words: &[Span], code: &Code) -> Self {
-        let pays = |word: &Word| {
-            let text = word.bytes_of(buffer);
-            let (symbol, _, index_bits) =
-                Phrase { index: word.index, ..Phrase::default() }.spelling();
-            let bits = (code.encode(Context::SPACE, symbol).len() + index_bits) as usize;
+        let pays = |&(index, text): &(u16, &[u8])| {
+            let (symbol, _, index_bits) = phrase_symbol(index, false);
+            let bits = (code.encode(Context::Space, symbol).len() + index_bits) as usize;
             text.len() > 6
-                || text.len() >= MIN_LEN && bits < code.literal_bits(Context::SPACE, text)
+                || text.len() >= MIN_LEN && bits < code.literal_bits(Context::Space, text)
         };
-        let (mut bounds, mut starts) = (Box::new([0; BUCKETS + 1]), Box::new([0; STARTS]));
-        let words = words.iter().enumerate().map(|(index, &span)| Word::new(span, index));
-        let place = |word: Word| {
-            let head = first_eight(word.bytes_of(buffer));
-            let group = match usize::from(word.len) {
-                LONG.. => LONG,
-                MEDIUM.. => MEDIUM,
-                _ => SHORT,
-            };
-            starts[spread(head, MIN_LEN, STARTS)] |= flag(group);
-            let bucket = spread(head, group, BUCKETS);
-            bounds[bucket + 1] += 1;
-            let mask = u64::MAX >> (64 - 8 * word.len.min(8));
-            let order = (bucket as u64) << 32 | u64::from(!word.len) << 16 | u64::from(word.index);
-            (order, Candidate { head, mask, word })
-        };
-        let mut candidates: Vec<(u64, Candidate)> = words.filter(pays).map(place).collect();
-        candidates.sort_unstable_by_key(|&(order, _)| order);
-        (1..bounds.len()).for_each(|at| bounds[at] += bounds[at - 1]);
-        Self { bounds, candidates: candidates.into_iter().map(|(_, it)| it).collect(), starts }
+        let words = (0..).zip(words.iter().map(|word| word.bytes_of(buffer)));
+        let mut buckets = Box::new(Buckets { firsts: [[NONE; _]; _], starts: [0; _] });
+        let mut candidates: Vec<Candidate> = Vec::with_capacity(words.size_hint().0);
+        for (index, text) in words.filter(pays) {
+            let (head, len) = (first_eight(text), text.len() as u16);
+            let group = GROUPS.iter().take_while(|&&least| text.len() < least).count();
+            buckets.starts[spread(head, MIN_LEN, STARTS)] |= 1 << group;
+            let first = &mut buckets.firsts[group][spread(head, GROUPS[group], BUCKETS)];
+            // It goes after those that are at least as long, since earlier words cost less.
+            let (mut before, mut next) = (None, *first);
+            while let Some(other) = candidates.get(usize::from(next)).filter(|it| it.len >= len) {
+                (before, next) = (Some(usize::from(next)), other.next);
+            }
+            let added = candidates.len() as u16;
+            *before.map_or(first, |before| &mut candidates[before].next) = added;
+            let tail = text.last_chunk().map(|&tail| u64::from_le_bytes(tail));
+            let tail_or_mask = tail.unwrap_or_else(|| (1 << (8 * len)) - 1);
+            candidates.push(Candidate { head, tail_or_mask, index, len, next });
+        }
+        Self { buckets, candidates }
+    }
+
+    #[inline(always)]
+    pub(super) fn over<'a>(&'a self, buffer: &'a str, words: &'a [Span]) -> Phrases<'a> {
+        Phrases { buckets: &self.buckets, candidates: &self.candidates, buffer, words }
     }
 }
 
-impl Phrases<'_> {
-    /// The longest word that `text` starts with. `head` is its first bytes, and may go on past it.
-    #[inline(always)]
-    pub(crate) fn longest(self, head: u64, text: &[u8]) -> Phrase {
-        match self.index.starts[spread(head, MIN_LEN, STARTS)] {
-            0 => Phrase::default(),
-            groups => self.longest_among(groups, head, text),
-        }
-    }
+/// A [`PhraseIndex`] with the words that it points to.
+#[derive(Clone, Copy)]
+pub(crate) struct Phrases<'a> {
+    buckets: &'a Buckets,
+    candidates: &'a [Candidate],
+    buffer: &'a str,
+    words: &'a [Span],
+}
 
-    #[inline(never)]
-    fn longest_among(self, groups: u8, head: u64, text: &[u8]) -> Phrase {
+impl Phrases<'_> {
+    /// The longest word that a `range` of `text` starts with. `head` is the eight bytes there, and
+    /// may go on past the range.
+    #[inline(always)]
+    pub(crate) fn longest(&self, head: u64, text: &[u8], range: Range<usize>) -> Phrase {
+        let groups = self.buckets.starts[spread(head, MIN_LEN, STARTS)];
+        if groups == 0 {
+            return Phrase::default();
+        }
         let exact_bits: u64 = if (head as u8).is_ascii_uppercase() { !0x20 } else { !0 };
-        for group in [LONG, MEDIUM, SHORT] {
-            if groups & flag(group) == 0 || text.len() < group {
+        for (group, least) in GROUPS.into_iter().enumerate() {
+            if groups & 1 << group == 0 {
                 continue;
             }
-            let PhraseIndex { bounds, candidates, .. } = self.index;
-            let bucket = spread(head, group, BUCKETS);
-            for candidate in &candidates[bounds[bucket].into()..bounds[bucket + 1].into()] {
-                let Word { index, len, .. } = candidate.word;
-                // A bucket may also have words of another group, by chance.
-                if (candidate.head ^ head) & candidate.mask & exact_bits == 0
-                    && (group..=text.len()).contains(&len.into())
-                    && (usize::from(len) <= LONG || self.has_rest(candidate.word, text))
+            let mut next = self.buckets.firsts[group][spread(head, least, BUCKETS)];
+            while let Some(candidate) = self.candidates.get(usize::from(next)) {
+                let mask = if group == 0 { u64::MAX } else { candidate.tail_or_mask };
+                let end = range.start + usize::from(candidate.len);
+                if (candidate.head ^ head) & exact_bits & mask == 0
+                    && end <= range.end
+                    && (group > 0 || self.has_rest(candidate, &text[range.start..end]))
                 {
-                    return Phrase { index, len, capitalised: candidate.head as u8 != head as u8 };
+                    let capitalised = candidate.head as u8 != head as u8;
+                    return Phrase { index: candidate.index, len: candidate.len, capitalised };
                 }
+                next = candidate.next;
             }
         }
         Phrase::default()
     }
 
-    /// Whether `text` has what follows the first eight bytes of `word`.
+    /// Whether `text` is the same as a long `candidate` after its first eight bytes.
     #[inline(always)]
-    fn has_rest(self, word: Word, text: &[u8]) -> bool {
-        let word = word.bytes_of(self.buffer);
-        let text = &text[..word.len()];
-        word.last_chunk::<LONG>() == text.last_chunk()
-            && (word.len() <= 2 * LONG || word[LONG..] == text[LONG..])
+    fn has_rest(&self, candidate: &Candidate, text: &[u8]) -> bool {
+        // A word of just eight may start with a capital in the text.
+        text.len() == 8
+            || text.last_chunk() == Some(&candidate.tail_or_mask.to_le_bytes())
+                && (text.len() <= 16
+                    || self.words[usize::from(candidate.index)].bytes_of(self.buffer)[8..]
+                        == text[8..])
     }
-}
-
-#[inline(always)]
-fn flag(group: usize) -> u8 {
-    1 << (group - MIN_LEN)
 }
 
 /// A hash below `size` of the first `len` bytes of `head`, whatever the case of the first letter.
 #[inline(always)]
 fn spread(head: u64, len: usize, size: usize) -> usize {
-    let bytes = (head | 0x20) << (64 - 8 * len);
-    (bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - size.ilog2())) as usize
+    match len {
+        ..=4 => {
+            (((head as u32 | 0x20) << (32 - 8 * len)).wrapping_mul(0x9e37_79b1)
+                >> (32 - size.ilog2())) as usize
+        }
+        _ => ((head | 0x20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - size.ilog2())) as usize,
+    }
 }

@@ -25,7 +25,7 @@ pub(crate) static VARIANTS: [Variant; 4] = [
 ];
 
 /// Whether `text` starts as the base64 of ASCII does. Few other strings do.
-#[inline]
+#[inline(always)]
 pub(crate) fn may_hold_text(text: &[u8]) -> bool {
     // The code of each character in either alphabet, or all ones.
     static CODES: [u8; 256] =
@@ -35,12 +35,9 @@ pub(crate) fn may_hold_text(text: &[u8]) -> bool {
         });
     // Where the top bits of three bytes lie in the codes of their four characters.
     const TOP_BITS: [u8; 4] = [0x20, 0x08, 0x02, 0];
-    text.first_chunk::<MIN_CHARS>().is_some_and(|start| {
-        let top_bit = |at: usize| CODES[usize::from(start[at])] & TOP_BITS[at % 4];
-        let is_ascii =
-            |first: usize| (first..first + 3).fold(0, |bits, at| bits | top_bit(at)) == 0;
-        is_ascii(0) && is_ascii(4) && is_ascii(8)
-    })
+    let Some(start) = text.first_chunk::<MIN_CHARS>() else { return false };
+    let top_bit = |at: usize| CODES[usize::from(start[at])] & TOP_BITS[at % 4];
+    [0, 4, 8].into_iter().all(|at| top_bit(at) | top_bit(at + 1) | top_bit(at + 2) == 0)
 }
 
 /// The first variant in which the text at `span` is the base64 of something readable, and the place

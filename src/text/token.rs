@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::limits::budget::Budget;
 use crate::pack::{Alphabet, BASE32_UPPER, BASE64, BASE64_URL, HEX_LOWER, HEX_UPPER, uuid};
 use crate::scan::first_eight;
-use crate::wire::{Cursor, tags, varint};
+use crate::wire::{Cursor, extend_with_zeros, tags, varint};
 
 /// What bcrypt and crypt(3) write.
 static CRYPT: Alphabet =
@@ -71,6 +71,8 @@ pub(crate) struct Alphabets(u8);
 impl Alphabets {
     pub(crate) const NONE: Self = Self(0);
     const HEX: u8 = 0b11 << HEX;
+    /// Those of under six bits.
+    const NARROW: u8 = (1 << URL) - 1;
 
     /// Those that have the first characters of `text`. Packing checks the rest, with vectors.
     #[inline(always)]
@@ -90,12 +92,18 @@ impl Alphabets {
         if self.0 == 0 || self.0 & Self::HEX != 0 {
             return self.0 != 0;
         }
-        // Words seldom change between capitals, small letters and digits at every second step.
-        let changes = text.first_chunk::<SAMPLE>().map_or(0, count_changes_of_case);
-        let sample = &text[..text.len().min(SAMPLE)];
-        changes >= SAMPLE / 2
-            || code.literal_bits(Context::SPACE, sample)
-                > sample.len() * self.narrowest().bits() + sample.len() / 4
+        // Words seldom change between capitals, small letters and digits, and base64 mostly does.
+        match text.first_chunk::<SAMPLE>().map(count_changes_of_case) {
+            Some(..=2) if self.0 & Self::NARROW == 0 => false,
+            Some(8..) => true,
+            _ => self.cost_less_than_spelling(&text[..text.len().min(SAMPLE)], code),
+        }
+    }
+
+    #[inline(never)]
+    fn cost_less_than_spelling(self, sample: &[u8], code: &Code) -> bool {
+        let packed_bits = sample.len() * self.narrowest().bits() + sample.len() / 4;
+        code.literal_bits(Context::Space, sample) > packed_bits
     }
 
     /// How much of the start of `text` lies in one of these, and which hold that much. Hex is not
@@ -113,14 +121,17 @@ impl Alphabets {
         (Self(kinds), len)
     }
 
-    /// No token of `text` is shorter than this.
-    #[inline]
-    pub(crate) fn least_len(self, text: &[u8]) -> usize {
-        if self.0 == 0 {
-            return usize::MAX;
+    /// Text of `len` bytes takes at least this many, as a token in one of these or raw.
+    #[inline(always)]
+    pub(crate) fn least_len(self, len: usize) -> usize {
+        match self.0 {
+            0 => 1 + len,
+            kinds if kinds & Self::HEX != 0 => 1 + len / 2,
+            kinds if kinds & Self::NARROW != 0 => 1 + len * 5 / 8,
+            // A short token has a byte for its length.
+            _ if len < SAMPLE => (2 + len * 3 / 4).min(1 + len),
+            _ => len * 3 / 4 - 1,
         }
-        let chars = without_padding(text).len();
-        1 + usize::from(chars < SAMPLE) + chars / 2 + chars * (self.narrowest().bits() - 4) / 8
     }
 
     #[inline]
@@ -225,7 +236,7 @@ impl Token {
             tags::write_with_varint(tags::PACKED + kind, head, out);
         }
         let (start, len) = (out.len(), whole.payload_len());
-        out.resize(start + len, 0);
+        extend_with_zeros(len, out);
         whole.alphabet().pack_exact(digits, &mut out[start..])?;
         out.truncate(start + len - usize::from(trimmed));
         Ok(())
@@ -233,9 +244,12 @@ impl Token {
 }
 
 /// The tag and the bytes of a UUID in one case, with its hyphens.
-#[inline]
+#[inline(always)]
 pub(crate) fn parse_uuid(text: &[u8]) -> Option<[u8; 17]> {
-    let text: &[u8; uuid::CHARACTERS] = text.try_into().ok()?;
+    pack_uuid(text.try_into().ok()?)
+}
+
+fn pack_uuid(text: &[u8; uuid::CHARACTERS]) -> Option<[u8; 17]> {
     // Of the characters in a UUID, only capitals lack this bit.
     let is_lower = text.iter().fold(0x20, |bits, byte| bits & byte) != 0;
     let tag = if is_lower { tags::UUID_LOWER } else { tags::UUID_UPPER };

@@ -131,8 +131,24 @@ impl Pass for Pieces {
     }
 }
 
+fn goes_on(before: u8, byte: u8) -> bool {
+    matches!(
+        (before, byte),
+        (b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z') | (b'A'..=b'Z', b'A'..=b'Z') | (b'0'..=b'9', b'0'..=b'9') | (0x80.., 0x80..0xe0)
+    )
+}
+
 impl SymbolObserver for Pieces {
-    fn piece(&mut self, text: &[u8], range: Range<usize>) {
+    /// Cuts them where the encoder looks for phrases.
+    fn characters(&mut self, text: &[u8], range: Range<usize>) {
+        let mut start = range.start;
+        for piece in text[range].chunk_by(|&before, &byte| goes_on(before, byte)) {
+            self.segment(text, start..start + piece.len());
+            start += piece.len();
+        }
+    }
+
+    fn segment(&mut self, text: &[u8], range: Range<usize>) {
         let next_time = self.times.get(self.times.partition_point(|time| time.end <= range.start));
         if next_time.is_some_and(|time| time.start < range.end) {
             return;

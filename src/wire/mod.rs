@@ -105,3 +105,10 @@ pub(crate) fn put_start<const N: usize>(block: &[u8; N], len: usize, out: &mut V
     out.extend_from_slice(block);
     out.truncate(end);
 }
+
+/// Appends `len` zeros, with no call for the lengths that most tokens have.
+#[inline(always)]
+pub(crate) fn extend_with_zeros(len: usize, out: &mut Vec<u8>) {
+    const BLOCK: [u8; 64] = [0; _];
+    if len <= BLOCK.len() { put_start(&BLOCK, len, out) } else { out.resize(out.len() + len, 0) }
+}

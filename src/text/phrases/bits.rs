@@ -30,8 +30,8 @@ impl<'a> BitWriter<'a> {
 
     /// An exponential Golomb code. `number` is below 2^31.
     #[inline(always)]
-    pub(super) fn put_number(&mut self, number: usize, order: u32) {
-        let shifted = number as u32 + (1 << order);
+    pub(super) fn put_number(&mut self, number: u32, order: u32) {
+        let shifted = number + (1 << order);
         self.put(0, shifted.ilog2() - order);
         self.put(shifted, shifted.ilog2() + 1);
     }

@@ -3,22 +3,18 @@
 use crate::scan;
 
 pub(super) const ALPHANUMERIC: u8 = 1;
-pub(super) const HEX: u8 = 2;
 /// Everything that tokens are made of: RFC 9110's `token68`, `%` escapes, and other scripts.
 pub(super) const IN_WORD: u8 = 4;
 /// The same without the characters at which a word may be cut.
 pub(super) const PLAIN_IN_WORD: u8 = 8;
 /// What JSON and XML put before a line break.
-pub(super) const ENDS_LINE: u8 = 16;
-pub(super) const LINE_BREAK: u8 = 32;
+pub(super) const ENDS_LINE: u8 = 2;
 
 static CLASSES: [u8; 256] = byte_table!(|byte| match byte {
-    _ if byte.is_ascii_hexdigit() => IN_WORD | PLAIN_IN_WORD | ALPHANUMERIC | HEX,
-    _ if byte.is_ascii_alphabetic() => IN_WORD | PLAIN_IN_WORD | ALPHANUMERIC,
+    _ if byte.is_ascii_alphanumeric() => IN_WORD | PLAIN_IN_WORD | ALPHANUMERIC,
     b'_' | b'~' | b'+' | b'%' | 0x80.. => IN_WORD | PLAIN_IN_WORD,
     b'-' | b'.' | b'/' | b'=' => IN_WORD,
     b'"' | b',' | b'{' | b'}' | b'[' | b']' | b'>' | b'\r' => ENDS_LINE,
-    b'\n' => LINE_BREAK,
     _ => 0,
 });
 

@@ -2,15 +2,18 @@
 //! repeats of earlier words, and packed tokens.
 
 mod bits;
+mod choose;
 mod class;
 mod read;
 mod repeats;
+mod window;
 mod words;
 mod write;
 
+pub(crate) use choose::{PADDING, Segments};
 pub(crate) use read::read;
 pub(crate) use repeats::{Earlier, Place, Repeat, Repeats};
-pub(crate) use write::{SymbolObserver, write, write_repeat};
+pub(crate) use write::SymbolObserver;
 
 /// The orders of the exponential Golomb codes that follow a repeat's symbol.
 const DISTANCE_ORDER: u32 = 7;

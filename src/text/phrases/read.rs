@@ -20,7 +20,7 @@ pub(crate) fn read(
     let (code, words) = (dictionary.code(), dictionary.text());
     let start = history.len();
     let mut bits = BitReader::new(tag, 4, input);
-    let mut context = Context::START;
+    let mut context = Context::Start;
     let mut block = FIRST_BLOCK;
     loop {
         if bits.is_low() {
@@ -47,7 +47,7 @@ pub(crate) fn read(
                     character.ok_or_else(|| bits.malformed("a character is invalid", input))?,
                 );
                 block = point >> BLOCK_BITS;
-                context = Context::OTHER_SCRIPT;
+                context = Context::OtherScript;
                 continue;
             }
             symbol::REPEAT => {

@@ -49,7 +49,7 @@ pub(crate) struct Repeats {
 impl Repeats {
     /// Notes the unit of `len` bytes at offset `at` of a string, and gives the longest run of
     /// whole units from there that also followed it last time.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn visit(&mut self, place: &Place<'_>, at: usize, len: usize) -> Repeat {
         let Place { buffer, span, history_start } = *place;
         let target = &buffer[span.start() + at..span.end()];

@@ -3,7 +3,7 @@
 //! A repeat never starts or ends inside a unit, on either side. So an encoding's length can confirm
 //! a guess at a whole word, but never at a part of one.
 
-use super::class::{self, ALPHANUMERIC, ENDS_LINE, HEX, IN_WORD, PLAIN_IN_WORD};
+use super::class::{self, ALPHANUMERIC, ENDS_LINE, IN_WORD, PLAIN_IN_WORD};
 use crate::pack::uuid;
 use crate::text::jwt;
 
@@ -16,18 +16,22 @@ const FIRST_HYPHEN: usize = 8;
 /// The length of the word that `text` starts with. A word is a run of token characters, in which a
 /// UUID is a word by itself. If the run `is_whole`, and not the rest of one, then so is a leading
 /// `name=`, the host of a URL and the header of a JWT.
+/// A caller that knows the length of the run, and that it has no `=`, passes that as `plain_run`.
 #[inline(always)]
-pub(super) fn word_len(text: &[u8], is_whole: bool) -> usize {
-    let len = class::run(text, PLAIN_IN_WORD);
-    match text.get(len) {
-        Some(&mark) if class::is(mark, IN_WORD) => marked_word_len(text, len, is_whole),
-        _ => len,
+pub(super) fn word_len(text: &[u8], is_whole: bool, plain_run: Option<usize>) -> usize {
+    match plain_run {
+        Some(len @ ..uuid::CHARACTERS)
+            if !text.starts_with(b"//") && !text.starts_with(jwt::START) =>
+        {
+            len
+        }
+        _ => cut_word_len(text, is_whole),
     }
 }
 
-/// Goes on from the first of the characters at which a word may be cut.
 #[inline(never)]
-fn marked_word_len(text: &[u8], mut len: usize, is_whole: bool) -> usize {
+fn cut_word_len(text: &[u8], is_whole: bool) -> usize {
+    let mut len = class::run(text, PLAIN_IN_WORD);
     while let Some(&mark) = text.get(len) {
         match mark {
             b'-' if len >= FIRST_HYPHEN && is_uuid_at(text, len - FIRST_HYPHEN) => {
@@ -60,7 +64,7 @@ pub(super) fn is_uuid_at(text: &[u8], at: usize) -> bool {
     let is_edge = |at: usize| !text.get(at).is_some_and(|&byte| class::is(byte, ALPHANUMERIC));
     text[at..].first_chunk::<{ uuid::CHARACTERS }>().is_some_and(|uuid| {
         [23, 18, 13, FIRST_HYPHEN].iter().all(|&at| uuid[at] == b'-')
-            && uuid.iter().filter(|&&byte| class::is(byte, HEX)).count() == 2 * uuid::BYTES
+            && uuid.iter().filter(|byte| byte.is_ascii_hexdigit()).count() == 2 * uuid::BYTES
             && is_edge(at.wrapping_sub(1))
             && is_edge(at + uuid::CHARACTERS)
     })
@@ -97,21 +101,26 @@ fn key_ending_len(text: &[u8]) -> usize {
 /// How much of the `shared` start of two texts to repeat, of which the `first` bytes are a unit. It
 /// ends with both texts, or after a word of `MIN_WORD` bytes. Were delimiters and shorter words to
 /// extend it, a secret with punctuation could be guessed a character at a time.
-#[inline]
+#[inline(never)]
 pub(super) fn whole_units(source: &[u8], target: &[u8], first: usize, shared: usize) -> usize {
     if shared == source.len() && shared == target.len() {
         return shared;
     }
-    let goes_on = |end: usize, classes: u8| {
-        [source, target].iter().any(|text| text.get(end).is_some_and(|&it| class::is(it, classes)))
-    };
-    let ends_word = |end: usize| match goes_on(end, IN_WORD) {
-        false => target[end - MIN_WORD..end].iter().all(|&byte| class::is(byte, IN_WORD)),
-        true => {
-            !goes_on(end, ALPHANUMERIC)
-                && end.checked_sub(uuid::CHARACTERS).is_some_and(|at| is_uuid_at(target, at))
-        }
-    };
-    let end = (first + MIN_WORD..=shared).rfind(|&end| ends_word(end)).unwrap_or(first);
+    let class_at = |text: &[u8], at: usize| text.get(at).map_or(0, |&byte| class::of(byte));
+    let (mut end, mut next) = (shared, class_at(source, shared) | class_at(target, shared));
+    while end >= first + MIN_WORD && (next & ALPHANUMERIC != 0 || !ends_word(target, end, next)) {
+        end -= 1;
+        next = class::of(target[end]);
+    }
+    let end = if end < first + MIN_WORD { first } else { end };
     end + key_ending_len(&target[end..shared])
+}
+
+/// Whether a word ends at `end`, before a character of the class `next` that is no letter or digit.
+#[inline(always)]
+fn ends_word(text: &[u8], end: usize, next: u8) -> bool {
+    match next & IN_WORD {
+        0 => text[..end].iter().rev().take(MIN_WORD).all(|&byte| class::is(byte, IN_WORD)),
+        _ => end.checked_sub(uuid::CHARACTERS).is_some_and(|at| is_uuid_at(text, at)),
+    }
 }

@@ -1,9 +1,9 @@
 //! Picks a form for a string: the first special one that fits, or else the smallest spelling.
 
-use super::writer::Writer;
+use super::writer::{Writer, Written};
 use crate::scan::{Span, Vacancy, hash, same_bytes};
 use crate::text::decimal::Decimal;
-use crate::text::phrases::{self, Earlier, Place, Repeat};
+use crate::text::phrases::{Earlier, Place, Repeat};
 use crate::text::time::Time;
 use crate::text::token::{self, Alphabets};
 use crate::text::{ip, jwt, randomness};
@@ -95,13 +95,8 @@ impl Writer<'_> {
             return false;
         }
         let distance = written.history_len - written.repeats.seen[index].history_start as usize;
-        let (repeat, last) = (Repeat { distance, len: text.len() }, text[text.len() - 1]);
-        match &mut self.observer {
-            None => phrases::write_repeat(repeat, last, self.dictionary, &mut (), &mut written.out),
-            Some(observer) => {
-                phrases::write_repeat(repeat, last, self.dictionary, *observer, &mut written.out)
-            }
-        }
+        written.segments.choose_repeat(Repeat { distance, len: text.len() });
+        self.phrases(span);
         true
     }
 
@@ -156,38 +151,51 @@ impl Writer<'_> {
     }
 
     /// Writes a string as a token, as phrases or raw, whichever is smallest.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn spelled(&mut self, span: Span, may_repeat_words: bool) {
         let text = &self.tape.text[span.range()];
-        let written = &mut *self.written;
-        let out = &mut written.out;
         let mut alphabets = Alphabets::of_start(text);
         if text.len() >= CLEARLY_A_TOKEN && alphabets.look_random(text, self.dictionary.code()) {
-            if alphabets.write(text, out) {
+            if alphabets.write(text, &mut self.written.out) {
                 return;
             }
             alphabets = Alphabets::NONE;
         }
-        let start = out.len();
-        let place = Place { buffer: &self.tape.text, span, history_start: written.history_len };
-        let repeats = may_repeat_words.then_some(&mut written.repeats);
+        let Written { out, segments, repeats, history_len, .. } = &mut *self.written;
+        let place = Place { buffer: &self.tape.text, span, history_start: *history_len };
+        segments.choose(place, may_repeat_words.then_some(repeats), self.dictionary);
+        // Padding costs a token nothing, and phrases much.
+        let (start, least) =
+            (out.len(), if text.ends_with(b"=") { 0 } else { alphabets.least_len(text.len()) });
+        self.phrases(span);
+        if self.written.out.len() - start >= least {
+            shorten(&self.tape.text[span.range()], alphabets, start, &mut self.written.out);
+        }
+    }
+
+    /// Writes the segments that were chosen for a string.
+    #[inline(always)]
+    fn phrases(&mut self, span: Span) {
+        let Written { out, segments, .. } = &mut *self.written;
+        let (text, code) = (&self.tape.text[span.range()], self.dictionary.code());
         match &mut self.observer {
-            None => phrases::write(&place, repeats, self.dictionary, &mut (), out),
-            Some(observer) => phrases::write(&place, repeats, self.dictionary, *observer, out),
+            None => segments.write(text, code, &mut (), out),
+            Some(observer) => segments.write(text, code, *observer, out),
         }
-        let (end, raw_len) = (out.len(), raw_len(text));
-        let to_beat = (end - start).min(raw_len - 1);
-        if alphabets.least_len(text) <= to_beat && alphabets.write(text, out) {
-            if out.len() - end <= to_beat {
-                out.drain(start..end);
-                return;
-            }
-            out.truncate(end);
-        }
-        if raw_len <= end - start {
-            out.truncate(start);
-            write_raw(text, out);
-        }
+    }
+}
+
+/// Replaces the phrases of `text`, from `start` on, with a token or raw text that is no longer.
+#[inline(never)]
+fn shorten(text: &[u8], alphabets: Alphabets, start: usize, out: &mut Vec<u8>) {
+    let (end, raw_len) = (out.len(), raw_len(text));
+    if alphabets.write(text, out) && out.len() - end <= (end - start).min(raw_len - 1) {
+        out.drain(start..end);
+    } else if raw_len <= end - start {
+        out.truncate(start);
+        write_raw(text, out);
+    } else {
+        out.truncate(end);
     }
 }
 
@@ -219,7 +227,7 @@ fn write_raw(text: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(text);
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn write_word(index: usize, out: &mut Vec<u8>) {
     match index {
         ..tags::NEAR_WORDS => out.push(tags::WORD + index as u8),

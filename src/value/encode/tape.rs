@@ -3,6 +3,7 @@
 use super::key_lists::KeyLists;
 use crate::dictionary::content::Constant;
 use crate::scan::Span;
+use crate::text::phrases::PADDING;
 
 /// A container is followed by its children. A map's keys are not among them if they are strings.
 #[derive(Clone, Copy)]
@@ -101,10 +102,10 @@ impl Tape {
         size_of::<Node>() * self.nodes.capacity() + buffers + self.key_lists.size()
     }
 
-    /// Lets the writer load eight bytes at once anywhere in the strings so far.
+    /// Lets the writer load whole blocks anywhere in the strings so far.
     #[inline]
     pub(super) fn pad_text(&mut self) {
-        self.text.extend_from_slice(&[0; 8]);
+        self.text.extend_from_slice(&[0; PADDING]);
     }
 
     /// The index after the value at `at` and all its descendants.

@@ -5,7 +5,7 @@ use crate::dictionary::Dictionary;
 use crate::dictionary::content::Field;
 use crate::limits::budget::Budget;
 use crate::text::decimal::Decimal;
-use crate::text::phrases::{Repeats, SymbolObserver};
+use crate::text::phrases::{Repeats, Segments, SymbolObserver};
 use crate::text::time::Time;
 use crate::wire::{put_start, tags, varint};
 
@@ -24,6 +24,7 @@ pub(crate) trait Observer: SymbolObserver {
 pub(super) struct Written {
     pub(super) out: Vec<u8>,
     pub(super) repeats: Repeats,
+    pub(super) segments: Segments,
     pub(super) strings: u32,
     pub(super) history_len: usize,
     pub(super) time: Option<Time>,

@@ -3,6 +3,7 @@
 use std::ops::BitAndAssign;
 
 use super::{LETTERED, STYLES, Style, starts_with_time};
+use crate::scan::run;
 
 /// A bit for each of `STYLES`.
 #[derive(Clone, Copy)]
@@ -54,9 +55,10 @@ impl Styles {
     #[inline(always)]
     pub(in crate::value) fn plain_run(text: &[u8]) -> (usize, Self) {
         let (mut len, mut escaping) = (0, 0);
-        while let Some(&byte) = text.get(len) {
+        loop {
+            len += run(&text[len..], |byte| ESCAPING[usize::from(byte)] == 0);
+            let Some(&byte) = text.get(len) else { break };
             match ESCAPING[usize::from(byte)] {
-                0 => {}
                 styles if styles == Self::ALL.0 => break,
                 styles => escaping |= styles,
             }

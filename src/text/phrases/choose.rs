@@ -1,0 +1,233 @@
+//! Chooses the phrases, repeats and tokens of a string, greedily and in one pass.
+
+use fearless_simd::{Level, Simd, dispatch};
+
+use super::class::{self, ALPHANUMERIC, IN_WORD};
+use super::repeats::{Place, Repeat, Repeats};
+use super::window::{LOOKAHEAD, WINDOW, Window, Words};
+use super::words::{self, MIN_WORD};
+use crate::dictionary::Dictionary;
+use crate::dictionary::code::Code;
+use crate::dictionary::phrases::Phrase;
+use crate::pack::uuid;
+use crate::scan::first_eight;
+use crate::text::token::{self, Alphabets};
+
+/// The bytes that must follow a string in its buffer, so that it can be loaded in whole blocks.
+pub(crate) const PADDING: usize = WINDOW + 8;
+
+/// A repeat costs about as much as this many letters, or this many characters of indentation.
+const REPEAT_LETTERS: usize = 5;
+const REPEAT_BLANKS: usize = 3;
+/// Shorter tokens save less than their tag and alignment cost.
+const MIN_TOKEN: usize = LOOKAHEAD;
+/// A shorter string has no room for a token, and its words gain too little by repeating.
+const MIN_CUT_INTO_WORDS: usize = MIN_TOKEN;
+
+/// A part of a string that is not spelled out.
+#[derive(Clone, Copy)]
+pub(super) struct Segment {
+    pub(super) start: u32,
+    pub(super) len: u32,
+    pub(super) form: Form,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    Phrase {
+        index: u16,
+        capitalised: bool,
+    },
+    Repeat {
+        distance: u32,
+    },
+    /// It is so many of the next bytes of `Segments::tokens`.
+    Token {
+        packed_len: u32,
+    },
+}
+
+/// The segments of one string, in order.
+#[derive(Default)]
+pub(crate) struct Segments {
+    pub(super) list: Vec<Segment>,
+    pub(super) tokens: Vec<u8>,
+}
+
+impl Segments {
+    /// With no `repeats`, the choice depends on nothing but the string's text.
+    #[inline(always)]
+    pub(crate) fn choose(
+        &mut self,
+        place: Place<'_>,
+        repeats: Option<&mut Repeats>,
+        dictionary: &Dictionary,
+    ) {
+        self.list.clear();
+        self.tokens.clear();
+        let Self { list, tokens } = self;
+        let finder = &mut WordFinder { place, repeats, dictionary, tokens, word_end: 0 };
+        dispatch!(Level::new(), simd => choose(simd, finder, list));
+    }
+
+    /// Chooses to take a whole string from earlier text.
+    pub(crate) fn choose_repeat(&mut self, repeat: Repeat) {
+        self.list.clear();
+        self.list.push(Segment::repeat(0, repeat));
+    }
+}
+
+impl Segment {
+    fn repeat(at: usize, Repeat { distance, len }: Repeat) -> Self {
+        Self { start: at as u32, len: len as u32, form: Form::Repeat { distance: distance as u32 } }
+    }
+}
+
+#[inline(always)]
+fn choose<S: Simd>(simd: S, finder: &mut WordFinder<'_>, list: &mut Vec<Segment>) {
+    let Place { buffer, span, .. } = finder.place;
+    let phrases = finder.dictionary.phrases();
+    let mut start = 0;
+    while start < span.len() {
+        let (padded, left) = (&buffer[span.start() + start..], span.len() - start);
+        let bytes: &[u8; PADDING] = padded.first_chunk().expect("padding follows every string");
+        let window = Window::new(simd, bytes.first_chunk().expect("it is longer"), left);
+        let pieces = window.piece_starts();
+        let words = if span.len() < MIN_CUT_INTO_WORDS { Words::default() } else { window.words() };
+        let mut word_starts = words.starts | finder.cut_from(start);
+        let trusted = if left <= WINDOW { left } else { WINDOW - LOOKAHEAD };
+        let mut offset = 0;
+        while offset < trusted.min(WINDOW) {
+            let head = first_eight(&bytes[offset..]);
+            let Phrase { index, len, capitalised } = phrases.longest(head, padded, offset..left);
+            if word_starts >> offset & 1 != 0 {
+                let segment =
+                    finder.segment_at(start + offset, words.plain_run(offset), len.into());
+                word_starts |= finder.cut_from(start);
+                if let Some(segment) = segment {
+                    list.push(segment);
+                    offset += segment.len as usize;
+                    continue;
+                }
+            }
+            if len == 0 {
+                offset += 1 + (pieces >> offset >> 1).trailing_zeros() as usize;
+                continue;
+            }
+            let form = Form::Phrase { index, capitalised };
+            list.push(Segment { start: (start + offset) as u32, len: len.into(), form });
+            offset += usize::from(len);
+        }
+        start += offset;
+    }
+}
+
+/// Looks for repeats and tokens, at the few places where one could begin.
+struct WordFinder<'a> {
+    place: Place<'a>,
+    repeats: Option<&'a mut Repeats>,
+    dictionary: &'a Dictionary,
+    tokens: &'a mut Vec<u8>,
+    /// Where the last word or repeat ended.
+    word_end: usize,
+}
+
+impl WordFinder<'_> {
+    /// In the window at `start`, the bit of the place where a run was cut into two words.
+    #[inline(always)]
+    fn cut_from(&self, start: usize) -> u64 {
+        let offset = self.word_end.wrapping_sub(start);
+        let next = self.place.buffer[self.place.span.start() + self.word_end];
+        let is_cut = self.word_end > 0 && offset < WINDOW && class::is(next, IN_WORD);
+        u64::from(is_cut) << (offset % WINDOW)
+    }
+
+    /// A repeat or a token at `at`, if one is better than the phrase of `phrase_len` bytes there.
+    #[inline(never)]
+    fn segment_at(
+        &mut self,
+        at: usize,
+        plain_run: Option<usize>,
+        phrase_len: usize,
+    ) -> Option<Segment> {
+        let text = &self.place.buffer[self.place.span.range()];
+        let before = text.get(at.wrapping_sub(1)).map_or(0, |&byte| class::of(byte));
+        if at >= self.word_end {
+            let repeat = match class::is(text[at], IN_WORD) {
+                true => self.repeated_word(text, at, before & IN_WORD == 0, plain_run),
+                false => self.repeated_line_start(text, at),
+            };
+            if repeat.len > phrase_len + 2 {
+                self.word_end = self.word_end.max(at + repeat.len);
+                return Some(Segment::repeat(at, repeat));
+            }
+        }
+        // Random text seldom starts with a phrase of any length.
+        if at + MIN_TOKEN > self.word_end || phrase_len > 4 || before & ALPHANUMERIC != 0 {
+            return None;
+        }
+        let packed_start = self.tokens.len();
+        let len = pack_token(&text[at..self.word_end], self.dictionary.code(), self.tokens)?;
+        let form = Form::Token { packed_len: (self.tokens.len() - packed_start) as u32 };
+        Some(Segment { start: at as u32, len: len as u32, form })
+    }
+
+    #[inline(always)]
+    fn repeated_word(
+        &mut self,
+        text: &[u8],
+        at: usize,
+        starts_run: bool,
+        plain_run: Option<usize>,
+    ) -> Repeat {
+        let len = words::word_len(&text[at..], starts_run, plain_run);
+        let follows_word = std::mem::replace(&mut self.word_end, at + len) == at;
+        // A phrase may have ended inside a word, whose rest is no unit.
+        if (MIN_WORD..text.len()).contains(&len)
+            && (starts_run || follows_word || words::is_uuid_at(text, at))
+            && let Some(repeats) = &mut self.repeats
+            && let repeat = repeats.visit(&self.place, at, len)
+            && repeat.len > REPEAT_LETTERS
+        {
+            return repeat;
+        }
+        Repeat::default()
+    }
+
+    /// The repeat of a line break with its indentation, and with its key if that repeats too.
+    #[inline(never)]
+    fn repeated_line_start(&mut self, text: &[u8], at: usize) -> Repeat {
+        let (Some(repeats), Some((indented, keyed))) =
+            (&mut self.repeats, words::line_start_lens(&text[at..]))
+        else {
+            return Repeat::default();
+        };
+        let mut repeat = Repeat::default();
+        if keyed > indented && keyed < text.len() {
+            repeat = repeats.visit(&self.place, at, keyed);
+        }
+        if repeat.len == 0 && (REPEAT_BLANKS + 1..text.len()).contains(&indented) {
+            repeat = repeats.visit(&self.place, at, indented);
+        }
+        repeat
+    }
+}
+
+/// Packs the UUID or the random text that `word` starts with, and gives its length.
+#[inline(never)]
+fn pack_token(word: &[u8], code: &Code, out: &mut Vec<u8>) -> Option<usize> {
+    if let Some(uuid) = word.get(..uuid::CHARACTERS).and_then(token::parse_uuid) {
+        out.extend_from_slice(&uuid);
+        return Some(uuid::CHARACTERS);
+    }
+    // Words have separators, so this rules out nearly all of them at little cost.
+    if !word[..8].iter().all(|&byte| class::is(byte, ALPHANUMERIC)) {
+        return None;
+    }
+    let alphabets = Alphabets::of_start(word);
+    if !alphabets.look_random(word, code) {
+        return None;
+    }
+    let (alphabets, len) = alphabets.extent(word);
+    alphabets.write(&word[..len], out).then_some(len)
+}
