@@ -21,7 +21,7 @@ use self::phrases::{PhraseIndex, Phrases};
 use self::shapes::{Shape, ShapeIndex};
 pub use crate::error::DictionaryId;
 use crate::error::{ErrorKind, Result};
-use crate::scan::{Span, hash, quoted, same_bytes};
+use crate::scan::{Span, first_eight, hash, quoted, same_bytes};
 
 /// With the built-in words after them, these keep every index within 13 bits.
 pub(crate) const MAX_OWN_WORDS: usize = 4096;
@@ -244,6 +244,14 @@ impl Dictionary {
     #[inline]
     pub(crate) fn phrases(&self) -> Phrases<'_> {
         self.0.phrases.over(self.text(), &self.0.words)
+    }
+
+    /// Whether training found that tokens start as `text` does, for long enough to pay for a phrase.
+    #[inline(always)]
+    pub(crate) fn has_token_prefix(&self, text: &[u8]) -> bool {
+        const WORTH_A_PHRASE: u16 = 8;
+        self.id() != DictionaryId::BUILT_IN
+            && self.phrases().longest(first_eight(text), text, 0..text.len()).len >= WORTH_A_PHRASE
     }
 
     /// A shape, as a range for [`Self::fields`].

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use memchr::memchr_iter;
 
+use crate::pack::BASE64_URL;
+
 /// How `{"` starts in base64.
 pub(crate) const START: &[u8] = b"eyJ";
 
@@ -18,4 +20,14 @@ pub(crate) fn split(text: &[u8]) -> Option<[Range<usize>; 3]> {
     // A chain of tokens would be decoded once for each link.
     let is_chain = text[second + 1..].starts_with(START);
     (!is_chain).then_some([0..first, first + 1..second, second + 1..text.len()])
+}
+
+/// How much of the start of a `payload` in base64 to take so that no claim is cut.
+pub(crate) fn whole_claims_len(payload: &[u8]) -> usize {
+    let digits = &payload[..BASE64_URL.leading_members(payload)];
+    let mut json = vec![0; BASE64_URL.packed_len(digits.len())];
+    let whole_bytes = BASE64_URL.pack(digits, &mut json).map_or(0, |_| digits.len() * 3 / 4);
+    // Rounding down to four digits loses at most these two bytes.
+    let end = json[..whole_bytes].windows(2).rposition(|pair| pair == b"\",");
+    end.map_or(0, |end| (end + 2) / 3 * 4)
 }

@@ -170,6 +170,12 @@ fn without_padding(text: &[u8]) -> &[u8] {
     }
 }
 
+/// Whether `text` starts by changing between capitals, small letters and digits as no words do.
+#[inline(always)]
+pub(crate) fn starts_as_base64(text: &[u8]) -> bool {
+    text.first_chunk().is_some_and(|sample| count_changes_of_case(sample) > SAMPLE / 2 + 1)
+}
+
 #[inline(always)]
 fn count_changes_of_case(sample: &[u8; SAMPLE]) -> usize {
     const ONES: u64 = u64::MAX / 0xff;

@@ -15,6 +15,8 @@ use crate::value::Observer;
 
 /// A shorter phrase would cost more than its characters.
 const MIN_PHRASE: usize = 3;
+/// The starts of a token that are counted. Later passes add to those that are shared.
+const TOKEN_PREFIXES: [usize; 6] = [5, 8, 16, 32, 64, 128];
 const MAX_FIELDS: usize = 64;
 /// A value is worth fixing in a shape when one in this many of the shape's objects has it.
 const COMMON: usize = 10;
@@ -148,12 +150,28 @@ impl SymbolObserver for Pieces {
         }
     }
 
+    /// Tokens may share their start, which names an issuer or a key.
+    fn token(&mut self, text: &[u8], range: Range<usize>) {
+        for len in TOKEN_PREFIXES.into_iter().take_while(|&len| len < range.len()) {
+            self.count(text, range.start..range.start + len);
+        }
+    }
+
     fn segment(&mut self, text: &[u8], range: Range<usize>) {
+        if self.count(text, range.clone()) {
+            self.previous = Some(range);
+        }
+    }
+}
+
+impl Pieces {
+    /// Counts a piece alone and joined to the one before, and says whether it could be kept.
+    fn count(&mut self, text: &[u8], range: Range<usize>) -> bool {
         let next_time = self.times.get(self.times.partition_point(|time| time.end <= range.start));
         if next_time.is_some_and(|time| time.start < range.end) {
-            return;
+            return false;
         }
-        let adjoining = self.previous.replace(range.clone()).filter(|last| last.end == range.start);
+        let adjoining = self.previous.as_ref().filter(|last| last.end == range.start);
         for start in adjoining.map(|last| last.start).into_iter().chain([range.start]) {
             if (MIN_PHRASE..=MAX_WORD_LEN).contains(&(range.end - start))
                 && let Ok(piece) = str::from_utf8(&text[start..range.end])
@@ -161,6 +179,7 @@ impl SymbolObserver for Pieces {
                 self.pieces.add(piece, self.owner);
             }
         }
+        true
     }
 }
 

@@ -21,6 +21,8 @@ const REPEAT_LETTERS: usize = 5;
 const REPEAT_BLANKS: usize = 3;
 /// Shorter tokens save less than their tag and alignment cost.
 const MIN_TOKEN: usize = LOOKAHEAD;
+/// Random text may start with a shorter phrase by chance.
+const MIN_TOKEN_PREFIX: usize = 5;
 /// A shorter string has no room for a token, and its words gain too little by repeating.
 const MIN_CUT_INTO_WORDS: usize = MIN_TOKEN;
 
@@ -87,23 +89,27 @@ impl Segment {
 fn choose<S: Simd>(simd: S, finder: &mut WordFinder<'_>, list: &mut Vec<Segment>) {
     let Place { buffer, span, .. } = finder.place;
     let phrases = finder.dictionary.phrases();
-    let mut start = 0;
+    // A place that the masks do not show, at which a repeat or a token could begin.
+    let (mut start, mut cut) = (0, usize::MAX);
     while start < span.len() {
         let (padded, left) = (&buffer[span.start() + start..], span.len() - start);
         let bytes: &[u8; PADDING] = padded.first_chunk().expect("padding follows every string");
         let window = Window::new(simd, bytes.first_chunk().expect("it is longer"), left);
         let pieces = window.piece_starts();
         let words = if span.len() < MIN_CUT_INTO_WORDS { Words::default() } else { window.words() };
-        let mut word_starts = words.starts | finder.cut_from(start);
         let trusted = if left <= WINDOW { left } else { WINDOW - LOOKAHEAD };
         let mut offset = 0;
         while offset < trusted.min(WINDOW) {
             let head = first_eight(&bytes[offset..]);
             let Phrase { index, len, capitalised } = phrases.longest(head, padded, offset..left);
-            if word_starts >> offset & 1 != 0 {
-                let segment =
-                    finder.segment_at(start + offset, words.plain_run(offset), len.into());
-                word_starts |= finder.cut_from(start);
+            if words.starts >> offset & 1 != 0 || start + offset == cut {
+                let segment = finder.segment_at(
+                    start + offset,
+                    words.plain_run(offset),
+                    len.into(),
+                    start + offset == cut,
+                );
+                cut = finder.cut();
                 if let Some(segment) = segment {
                     list.push(segment);
                     offset += segment.len as usize;
@@ -117,6 +123,9 @@ fn choose<S: Simd>(simd: S, finder: &mut WordFinder<'_>, list: &mut Vec<Segment>
             let form = Form::Phrase { index, capitalised };
             list.push(Segment { start: (start + offset) as u32, len: len.into(), form });
             offset += usize::from(len);
+            if usize::from(len) >= MIN_TOKEN_PREFIX && words.may_start_token(offset) {
+                cut = start + offset;
+            }
         }
         start += offset;
     }
@@ -133,13 +142,11 @@ struct WordFinder<'a> {
 }
 
 impl WordFinder<'_> {
-    /// In the window at `start`, the bit of the place where a run was cut into two words.
+    /// The end of the last word, if that cut a run of token characters in two.
     #[inline(always)]
-    fn cut_from(&self, start: usize) -> u64 {
-        let offset = self.word_end.wrapping_sub(start);
+    fn cut(&self) -> usize {
         let next = self.place.buffer[self.place.span.start() + self.word_end];
-        let is_cut = self.word_end > 0 && offset < WINDOW && class::is(next, IN_WORD);
-        u64::from(is_cut) << (offset % WINDOW)
+        if class::is(next, IN_WORD) { self.word_end } else { usize::MAX }
     }
 
     /// A repeat or a token at `at`, if one is better than the phrase of `phrase_len` bytes there.
@@ -149,12 +156,14 @@ impl WordFinder<'_> {
         at: usize,
         plain_run: Option<usize>,
         phrase_len: usize,
+        is_cut: bool,
     ) -> Option<Segment> {
         let text = &self.place.buffer[self.place.span.range()];
         let before = text.get(at.wrapping_sub(1)).map_or(0, |&byte| class::of(byte));
         if at >= self.word_end {
             let repeat = match class::is(text[at], IN_WORD) {
-                true => self.repeated_word(text, at, before & IN_WORD == 0, plain_run),
+                true if before & IN_WORD == 0 => self.repeated_word(text, at, true, plain_run),
+                true => self.repeated_rest_of_run(text, at),
                 false => self.repeated_line_start(text, at),
             };
             if repeat.len > phrase_len + 2 {
@@ -162,8 +171,10 @@ impl WordFinder<'_> {
                 return Some(Segment::repeat(at, repeat));
             }
         }
-        // Random text seldom starts with a phrase of any length.
-        if at + MIN_TOKEN > self.word_end || phrase_len > 4 || before & ALPHANUMERIC != 0 {
+        if at + MIN_TOKEN > self.word_end
+            || phrase_len >= MIN_TOKEN_PREFIX
+            || before & ALPHANUMERIC != 0 && !is_cut
+        {
             return None;
         }
         let packed_start = self.tokens.len();
@@ -181,10 +192,8 @@ impl WordFinder<'_> {
         plain_run: Option<usize>,
     ) -> Repeat {
         let len = words::word_len(&text[at..], starts_run, plain_run);
-        let follows_word = std::mem::replace(&mut self.word_end, at + len) == at;
-        // A phrase may have ended inside a word, whose rest is no unit.
+        self.word_end = at + len;
         if (MIN_WORD..text.len()).contains(&len)
-            && (starts_run || follows_word || words::is_uuid_at(text, at))
             && let Some(repeats) = &mut self.repeats
             && let repeat = repeats.visit(&self.place, at, len)
             && repeat.len > REPEAT_LETTERS
@@ -192,6 +201,23 @@ impl WordFinder<'_> {
             return repeat;
         }
         Repeat::default()
+    }
+
+    /// A phrase may have ended inside a word. The rest repeats only if the whole word does.
+    #[inline(never)]
+    fn repeated_rest_of_run(&mut self, text: &[u8], at: usize) -> Repeat {
+        let passed = text[self.word_end..at].iter().rev().take_while(|&&it| class::is(it, IN_WORD));
+        let mut start = at - passed.count();
+        let mut starts_run = start == 0 || !class::is(text[start - 1], IN_WORD);
+        while start < at
+            && let end = start + words::word_len(&text[start..], starts_run, None)
+            && end <= at
+        {
+            (start, starts_run) = (end, false);
+        }
+        let repeat = self.repeated_word(text, start, starts_run, None);
+        let len = repeat.len.saturating_sub(at - start);
+        if len > REPEAT_LETTERS { Repeat { len, ..repeat } } else { Repeat::default() }
     }
 
     /// The repeat of a line break with its indentation, and with its key if that repeats too.
@@ -221,7 +247,9 @@ fn pack_token(word: &[u8], code: &Code, out: &mut Vec<u8>) -> Option<usize> {
         return Some(uuid::CHARACTERS);
     }
     // Words have separators, so this rules out nearly all of them at little cost.
-    if !word[..8].iter().all(|&byte| class::is(byte, ALPHANUMERIC)) {
+    if !word[..8].iter().all(|&byte| class::is(byte, ALPHANUMERIC))
+        && !token::starts_as_base64(word)
+    {
         return None;
     }
     let alphabets = Alphabets::of_start(word);

@@ -12,8 +12,8 @@ pub(super) const ENDS_LINE: u8 = 2;
 
 static CLASSES: [u8; 256] = byte_table!(|byte| match byte {
     _ if byte.is_ascii_alphanumeric() => IN_WORD | PLAIN_IN_WORD | ALPHANUMERIC,
-    b'_' | b'~' | b'+' | b'%' | 0x80.. => IN_WORD | PLAIN_IN_WORD,
-    b'-' | b'.' | b'/' | b'=' => IN_WORD,
+    b'_' | b'~' | b'+' | b'/' | b'%' | 0x80.. => IN_WORD | PLAIN_IN_WORD,
+    b'-' | b'.' | b'=' => IN_WORD,
     b'"' | b',' | b'{' | b'}' | b'[' | b']' | b'>' | b'\r' => ENDS_LINE,
     _ => 0,
 });

@@ -25,6 +25,10 @@ pub(super) struct Words {
     /// Where a repeat or a token could begin.
     pub(super) starts: u64,
     in_word: u64,
+    /// Where eight letters or digits start.
+    unbroken: u64,
+    /// The string may go on past the window.
+    goes_on: bool,
     equals_signs: u64,
 }
 
@@ -66,15 +70,29 @@ impl<S: Simd> Window<S> {
         let marks = others.to_bitmask() | within(bytes, b'-', b'/') | equals_signs;
         let in_word = (alphanumeric | self.other_script | marks) & self.valid;
         let four_in_word = runs_of(4, in_word);
-        let tokens = runs_of(8, alphanumeric) & runs_of(LOOKAHEAD, in_word) & !(alphanumeric << 1);
+        let unbroken = runs_of(8, alphanumeric & self.valid);
+        let tokens = unbroken & runs_of(LOOKAHEAD, in_word) & !(alphanumeric << 1);
         let line_breaks = bytes.simd_eq(b'\n').to_bitmask() & self.valid;
         let line_ends =
             (line_breaks | line_breaks >> 1 | line_breaks >> 2 | line_breaks >> 3) & !in_word;
-        Words { starts: four_in_word & !(in_word << 1) | tokens | line_ends, in_word, equals_signs }
+        Words {
+            starts: four_in_word & !(in_word << 1) | tokens | line_ends,
+            in_word,
+            unbroken,
+            goes_on: self.valid == u64::MAX,
+            equals_signs,
+        }
     }
 }
 
 impl Words {
+    /// Whether random text could start at `offset`, which may be past the window.
+    #[inline(always)]
+    pub(super) fn may_start_token(&self, offset: usize) -> bool {
+        self.goes_on && offset >= WINDOW - LOOKAHEAD
+            || self.unbroken.unbounded_shr(offset as u32) & 1 != 0
+    }
+
     /// How many bytes from `offset` are in a word, unless they have a `=` or fill the window.
     #[inline(always)]
     pub(super) fn plain_run(&self, offset: usize) -> Option<usize> {

@@ -15,18 +15,16 @@ const FIRST_HYPHEN: usize = 8;
 
 /// The length of the word that `text` starts with. A word is a run of token characters, in which a
 /// UUID is a word by itself. If the run `is_whole`, and not the rest of one, then so is a leading
-/// `name=`, the host of a URL and the header of a JWT.
+/// `name=` and the header of a JWT. A URL's scheme and host are one word.
+///
 /// A caller that knows the length of the run, and that it has no `=`, passes that as `plain_run`.
 #[inline(always)]
 pub(super) fn word_len(text: &[u8], is_whole: bool, plain_run: Option<usize>) -> usize {
-    match plain_run {
-        Some(len @ ..uuid::CHARACTERS)
-            if !text.starts_with(b"//") && !text.starts_with(jwt::START) =>
-        {
-            len
-        }
+    let len = match plain_run {
+        Some(len @ ..uuid::CHARACTERS) if !text.starts_with(jwt::START) => len,
         _ => cut_word_len(text, is_whole),
-    }
+    };
+    text[len..].strip_prefix(b"://").and_then(host_len).map_or(len, |host| len + 3 + host)
 }
 
 #[inline(never)]
@@ -44,18 +42,20 @@ fn cut_word_len(text: &[u8], is_whole: bool) -> usize {
             {
                 return len + 1;
             }
-            b'/' if is_whole && len > 1 && is_host(&text[..len]) => return len + 1,
             b'.' if is_whole && text.starts_with(jwt::START) => return len + 1,
-            b'-' | b'=' | b'/' | b'.' => len += 1 + class::run(&text[len + 1..], PLAIN_IN_WORD),
+            b'-' | b'=' | b'.' => len += 1 + class::run(&text[len + 1..], PLAIN_IN_WORD),
             _ => break,
         }
     }
     len
 }
 
-fn is_host(word: &[u8]) -> bool {
-    const MAX_HOST: usize = 80;
-    word.len() < MAX_HOST && word.starts_with(b"//") && word.contains(&b'.')
+/// The length of the host name that `text` starts with, and of the `/` that must follow it.
+#[inline(never)]
+fn host_len(text: &[u8]) -> Option<usize> {
+    let in_host = |&&byte: &&u8| class::is(byte, ALPHANUMERIC) || matches!(byte, b'.' | b'-');
+    let len = text.iter().take_while(in_host).count();
+    (text.get(len) == Some(&b'/') && text[..len].contains(&b'.')).then_some(len + 1)
 }
 
 /// Whether a UUID starts at `at`, with no letter or digit on either side.
@@ -78,13 +78,19 @@ pub(super) fn line_start_lens(text: &[u8]) -> Option<(usize, usize)> {
     let line = text[ending..].strip_prefix(b"\n")?;
     let blanks = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     let indented = ending + 1 + blanks;
-    let [b'"', key @ ..] = &text[indented..] else { return Some((indented, indented)) };
-    let key_len = class::run(key, IN_WORD);
-    let keyed = match key_ending_len(&key[key_len..]) {
-        0 => 0,
-        ending => key_len + ending,
-    };
-    Some((indented + 1, indented + 1 + keyed))
+    let key = key_len(&text[indented..]);
+    Some((indented + key.min(1), indented + key))
+}
+
+/// The length of the JSON key that `text` starts with, up to its value, or else of a lone quote.
+#[inline]
+fn key_len(text: &[u8]) -> usize {
+    let [b'"', key @ ..] = text else { return 0 };
+    let name = class::run(key, IN_WORD);
+    match key_ending_len(&key[name..]) {
+        0 => 1,
+        ending => 1 + name + ending,
+    }
 }
 
 /// The length of the punctuation between a JSON key and its value, if `text` starts with it.
@@ -112,14 +118,27 @@ pub(super) fn whole_units(source: &[u8], target: &[u8], first: usize, shared: us
         end -= 1;
         next = class::of(target[end]);
     }
-    let end = if end < first + MIN_WORD { first } else { end };
-    end + key_ending_len(&target[end..shared])
+    if end < first + MIN_WORD {
+        end = first;
+    }
+    if target.starts_with(jwt::START) && target[end - 1] == b'.' {
+        return end + jwt::whole_claims_len(&target[end..shared]);
+    }
+    match target[end - 1] {
+        b' ' => end + key_len(&target[end..shared]),
+        _ => end + key_ending_len(&target[end..shared]),
+    }
 }
 
-/// Whether a word ends at `end`, before a character of the class `next` that is no letter or digit.
+/// Whether a word or a line's indentation ends at `end`, before a character of the class `next` that is no letter or digit.
 #[inline(always)]
 fn ends_word(text: &[u8], end: usize, next: u8) -> bool {
     match next & IN_WORD {
+        0 if text[..end].ends_with(b"  ") => {
+            let is_blank = |byte: &u8| *byte == b' ';
+            !text.get(end).is_some_and(is_blank)
+                && text[..end].iter().rfind(|it| !is_blank(it)) == Some(&b'\n')
+        }
         0 => text[..end].iter().rev().take(MIN_WORD).all(|&byte| class::is(byte, IN_WORD)),
         _ => end.checked_sub(uuid::CHARACTERS).is_some_and(|at| is_uuid_at(text, at)),
     }

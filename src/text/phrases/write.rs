@@ -14,6 +14,8 @@ pub(crate) trait SymbolObserver {
     fn phrase(&mut self, _index: usize) {}
     /// A range of `text` was written as one phrase, repeat or token.
     fn segment(&mut self, _text: &[u8], _range: Range<usize>) {}
+    /// A range of `text` is about to be packed as a token.
+    fn token(&mut self, _text: &[u8], _range: Range<usize>) {}
     /// A range of `text` was spelled out.
     fn characters(&mut self, _text: &[u8], _range: Range<usize>) {}
 }
@@ -44,6 +46,9 @@ impl Segments {
             writer.characters(&text[at..start]);
             let Some(segment) = segment else { break };
             at = start + segment.len as usize;
+            if let Form::Token { .. } = segment.form {
+                writer.observer.token(text, start..at);
+            }
             writer.observer.segment(text, start..at);
             match segment.form {
                 Form::Phrase { index, capitalised } => {

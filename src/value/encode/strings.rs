@@ -12,7 +12,7 @@ use crate::wire::tags;
 /// A shorter string is tried as phrases even if it looks random, since that costs little.
 const CLEARLY_A_TOKEN: usize = 12;
 /// A shorter string costs less to spell than to point at in earlier text.
-const WORTH_POINTING_AT: usize = 8;
+const WORTH_POINTING_AT: usize = 6;
 
 /// A string's entry among the earlier ones, or the place for it.
 type Found = Result<usize, Vacancy>;
@@ -156,10 +156,15 @@ impl Writer<'_> {
         let text = &self.tape.text[span.range()];
         let mut alphabets = Alphabets::of_start(text);
         if text.len() >= CLEARLY_A_TOKEN && alphabets.look_random(text, self.dictionary.code()) {
-            if alphabets.write(text, &mut self.written.out) {
-                return;
+            if let Some(observer) = &mut self.observer {
+                observer.token(text, 0..text.len());
             }
-            alphabets = Alphabets::NONE;
+            if !self.dictionary.has_token_prefix(text) {
+                if alphabets.write(text, &mut self.written.out) {
+                    return;
+                }
+                alphabets = Alphabets::NONE;
+            }
         }
         let Written { out, segments, repeats, history_len, .. } = &mut *self.written;
         let place = Place { buffer: &self.tape.text, span, history_start: *history_len };
