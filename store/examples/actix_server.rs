@@ -5,19 +5,22 @@
 //! ```
 
 mod common;
+#[path = "common/actix_routes.rs"]
+mod shared_routes;
 
+use std::error::Error;
 use std::process::ExitCode;
 
 use actix_session::Session;
 use actix_web::cookie::Key;
 use actix_web::error::{ErrorBadRequest, ErrorNotFound};
-use actix_web::web::{self, Bytes, Html, Json, Path, PayloadConfig, Query, ReqData};
+use actix_web::web::{self, Bytes, Json, Path, Query, ReqData};
 use actix_web::{App, HttpResponse, HttpServer, Result};
 use serde_json::Value;
 use sesspack_store::Preconditions;
 use sesspack_store::actix::SessionMiddleware;
 
-use common::{Delay, Setup, Size};
+use common::{Delay, Setup};
 
 /// Fixed, so that several copies can serve one store. A real application keeps its key secret.
 const COOKIE_KEY: [u8; 64] = [7; 64];
@@ -26,34 +29,28 @@ fn main() -> ExitCode {
     actix_web::rt::System::new().block_on(common::run(serve))
 }
 
-async fn serve(Setup { store, listener, idle_timeout }: Setup) -> std::io::Result<()> {
+async fn serve(Setup { storage, listener, .. }: Setup) -> Result<(), Box<dyn Error>> {
     let app = move || {
-        let sessions = SessionMiddleware::builder(store.clone(), Key::from(&COOKIE_KEY))
-            .session_ttl(idle_timeout)
+        let sessions = SessionMiddleware::builder(storage.clone(), Key::from(&COOKIE_KEY))
+            // So that the other three examples can read its sessions.
+            .cookie_plain(true)
             .cookie_persistent(true)
             // Only because this example speaks plain HTTP.
             .cookie_secure(false)
             .build();
         App::new()
-            .route("/", web::get().to(async || Html::new(common::PAGE)))
             .service(web::resource("/session").get(read).delete(log_out))
             .service(web::resource("/session/{name}").put(write).delete(take))
             .route("/rotate", web::post().to(rotate))
-            .route("/size", web::get().to(size))
-            .app_data(PayloadConfig::new(common::BODY_LIMIT))
+            .configure(shared_routes::add_to)
             .wrap(sessions)
     };
-    HttpServer::new(app).listen(listener)?.run().await
+    Ok(HttpServer::new(app).listen(listener)?.run().await?)
 }
 
 async fn read(session: Session, delay: Query<Delay>) -> HttpResponse {
     delay.wait().await;
     HttpResponse::Ok().json(&*session.entries())
-}
-
-async fn size(session: Session, delay: Query<Delay>) -> Result<Json<Size>> {
-    delay.wait().await;
-    Ok(Json(Size::of(&session.entries())?))
 }
 
 async fn write(

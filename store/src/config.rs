@@ -1,10 +1,28 @@
 //! The store's settings.
 
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::Duration;
 
 use sesspack::{Codec, Creation, IdFormat};
 
+use crate::clock::Clock;
 use crate::error::{Error, Result};
+use crate::events::{Event, EventKind, Listener};
+use crate::record::timing::Timing;
+use crate::record::{Handle, Header, KeyRing, MAX_OVERHEAD, Record};
+
+/// The most sessions that one user may have, which bounds what a login costs.
+pub(crate) const MAX_SESSIONS_PER_USER: usize = 10_000;
+
+/// What a login does when its user already has the most sessions allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WhenFull {
+    /// It ends the user's least recently used session.
+    EndLeastRecentlyUsed,
+    /// It fails with [`Error::TooManySessions`].
+    RefuseLogin,
+}
 
 /// How a [`Store`](crate::Store) treats its sessions, whatever the back end. Opening a store checks
 /// the settings.
@@ -28,6 +46,11 @@ pub struct Config {
     pub(crate) codec: Codec,
     pub(crate) id_format: IdFormat,
     pub(crate) bytes_in_flight: usize,
+    pub(crate) keys: Option<KeyRing>,
+    pub(crate) is_sealed_only: bool,
+    pub(crate) sessions_per_user: Option<(usize, WhenFull)>,
+    pub(crate) clock: Clock,
+    listener: Option<Listener>,
 }
 
 impl Config {
@@ -41,6 +64,11 @@ impl Config {
             codec: Codec::new(),
             id_format: IdFormat::TOWER_SESSIONS,
             bytes_in_flight: 256 << 20,
+            keys: None,
+            is_sealed_only: false,
+            sessions_per_user: None,
+            clock: Clock::new(),
+            listener: None,
         }
     }
 
@@ -84,6 +112,34 @@ impl Config {
         Self { bytes_in_flight, ..self }
     }
 
+    /// Encrypts and authenticates each record that is written from now on. Records that are not
+    /// sealed yet still open, and are sealed when they are next written or touched.
+    pub fn with_keys(self, keys: KeyRing) -> Self {
+        Self { keys: Some(keys), ..self }
+    }
+
+    /// Sets whether a record that is not sealed counts as corrupt. Turn it on once all are sealed,
+    /// so that someone who can write to the database cannot make up a session.
+    pub fn with_sealed_only(self, is_sealed_only: bool) -> Self {
+        Self { is_sealed_only, ..self }
+    }
+
+    /// Limits how many sessions one user may have, from 1 to 10,000. Without it, a login past
+    /// 10,000 ends the least recently used tenth.
+    pub fn with_sessions_per_user(self, most: usize, when_full: WhenFull) -> Self {
+        Self { sessions_per_user: Some((most, when_full)), ..self }
+    }
+
+    /// Calls `listener` after each [`Event`]. It runs inside the request, so it should be quick.
+    pub fn with_events(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Listener(Arc::new(listener))), ..self }
+    }
+
+    /// Sets the clock by which sessions expire, so that a test can move it.
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let refuse = |reason: &dyn ToString| Error::Config(reason.to_string());
         if [self.idle_timeout.flatten(), self.lifetime].contains(&Some(Duration::ZERO)) {
@@ -96,6 +152,13 @@ impl Config {
         if self.bytes_in_flight == 0 {
             return Err(refuse(&"the limit on bytes in flight cannot be zero"));
         }
+        if self.is_sealed_only && self.keys.is_none() {
+            return Err(refuse(&"`with_sealed_only` needs keys"));
+        }
+        let allowed = 1..=MAX_SESSIONS_PER_USER;
+        if self.sessions_per_user.is_some_and(|(most, _)| !allowed.contains(&most)) {
+            return Err(refuse(&"the limit on a user's sessions must be from 1 to 10,000"));
+        }
         self.new_creation().map_err(|error| refuse(&error))?;
         let id = self.id_format.generate().map_err(|error| refuse(&error))?;
         self.codec.id_from_bytes(id.as_bytes()).map(drop).map_err(|error| refuse(&error))
@@ -103,12 +166,33 @@ impl Config {
 
     pub(crate) fn new_creation(&self) -> sesspack::Result<Creation> {
         let idle_timeout = self.idle_timeout.unwrap_or(Some(Duration::from_mins(30)));
-        Creation::new(SystemTime::now(), idle_timeout)?.with_lifetime(self.lifetime)
+        Creation::new(self.clock.now(), idle_timeout)?.with_lifetime(self.lifetime)
     }
 
-    /// The touch interval of a session with this idle timeout.
-    pub(crate) fn touch_interval_for(&self, idle_timeout: Duration) -> Duration {
-        self.touch_interval.min(idle_timeout / 10)
+    pub(crate) fn new_record(&self) -> Result<Record> {
+        let header = Header::new(self.new_creation()?);
+        Ok(Record { header, attributes: self.codec.attributes() })
+    }
+
+    pub(crate) fn timing(&self) -> Timing {
+        Timing { now: self.clock.now(), touch_interval: self.touch_interval }
+    }
+
+    /// No record that the codec's limits allow has this many bytes.
+    pub(crate) fn max_record_bytes(&self) -> usize {
+        self.codec.limits().encoded_bytes + MAX_OVERHEAD + 1
+    }
+
+    pub(crate) fn announce(
+        &self,
+        kind: EventKind,
+        handle: Handle,
+        previous: Option<Handle>,
+        owner: Option<&str>,
+    ) {
+        if let Some(Listener(listener)) = &self.listener {
+            listener(Event { kind, handle, previous, owner });
+        }
     }
 }
 

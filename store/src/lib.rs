@@ -1,50 +1,92 @@
-//! A web session store that sends only what changed: in memory, on Redis or Valkey, or on MongoDB.
+//! Sessions for axum and actix-web: in memory, SQLite, PostgreSQL, Redis, MongoDB or a cookie.
 //!
 //! Overlapping requests keep each other's writes, a read never overwrites, and nothing undoes a
-//! logout. Start at [`Store`]; each request works on a [`Session`].
+//! logout. An application starts at the module `web`. Underneath it is a [`Store`], from which each
+//! request loads a [`Session`].
 //!
 //! | Cargo feature | Adds |
 //! |---|---|
+//! | `axum` | `web::SessionLayer`, the native layer for axum |
+//! | `actix-web` | `web::SessionMiddleware`, the native middleware for actix-web |
+//! | `sqlite`, `postgres`, `mongodb` | those databases |
 //! | `redis` | Redis and Valkey: one server, Sentinel or Cluster |
 //! | `redis-tls` | the same over TLS |
-//! | `mongodb` | MongoDB |
-//! | `tower-sessions` | `tower::SessionLayer`, for axum |
+//! | `tower-sessions` | `tower::SessionLayer`, for handlers that use tower-sessions |
 //! | `signed`, `private` | that layer's signed and encrypted cookies |
 //! | `axum-login` | `tower::AuthLayer` on top of that layer |
-//! | `actix-session` | `actix::SessionMiddleware`, for actix-web |
+//! | `actix-session` | `actix::SessionMiddleware`, for handlers that use actix-session |
+//! | `cookie-keys` | reading those crates' signed and encrypted cookies in a native layer |
+//! | `metrics` | counters and latencies for the `metrics` facade |
 //! | `conformance` | the test suite for back ends |
 
-pub mod backend;
+#![deny(unreachable_pub)]
+
+#[cfg(any(feature = "actix-session", feature = "tower-sessions"))]
+mod adapters;
+mod admission;
+mod backends;
+mod clock;
 mod config;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod error;
-mod expiry;
-mod flat;
-mod flow;
-mod memory;
-#[cfg(feature = "mongodb")]
-mod mongo;
-#[cfg(feature = "redis")]
-mod redis;
-mod session;
+mod events;
+mod record;
 mod stats;
 mod store;
-#[cfg(any(feature = "actix-session", feature = "tower-sessions"))]
-mod web;
+mod task;
+#[cfg(feature = "web")]
+pub mod web;
 
-pub use config::Config;
+/// The places that keep sessions. Implement [`Backend`](backend::Backend) to add one.
+pub mod backend {
+    mod call;
+    mod contract;
+    mod previous;
+    #[cfg(any(feature = "redis", feature = "mongodb", feature = "postgres"))]
+    pub(crate) mod splice;
+    mod stored;
+
+    pub use async_trait::async_trait;
+
+    pub use self::call::Call;
+    pub use self::contract::{Backend, Deleted, Receipt, Replication, Shard, Swapped};
+    pub use self::previous::{PreviousSession, PreviousStore};
+    pub(crate) use self::stored::LARGE;
+    pub use self::stored::{Expiry, Found, Lease, Page, Stored, Version, Write};
+    pub use crate::backends::memory::Memory;
+    #[cfg(feature = "mongodb")]
+    pub use crate::backends::mongodb::MongoDb;
+    #[cfg(feature = "redis")]
+    pub use crate::backends::redis::Redis;
+}
+
+/// The adapter for actix-session. Start at [`SessionMiddleware`](actix::SessionMiddleware).
+#[cfg(feature = "actix-session")]
+pub mod actix {
+    pub use crate::adapters::actix_session::{SessionMiddleware, SessionMiddlewareBuilder};
+}
+
+/// The adapter for tower-sessions and axum-login. Start at [`SessionLayer`](tower::SessionLayer).
+#[cfg(feature = "tower-sessions")]
+pub mod tower {
+    #[cfg(feature = "axum-login")]
+    pub use crate::adapters::axum_login::AuthLayer;
+    pub use crate::adapters::tower_sessions::{
+        SessionLayer, SessionService, StoredNames, status_of,
+    };
+}
+
+#[cfg(any(feature = "actix-session", feature = "tower-sessions"))]
+pub use adapters::Preconditions;
+pub use clock::Clock;
+pub use config::{Config, WhenFull};
 pub use error::{Cause, Error, Result};
-pub use session::{Outcome, Session};
+pub use events::{Event, EventKind};
+pub use record::{Handle, KeyRing};
 pub use sesspack;
 pub use stats::Stats;
-pub use store::Store;
-#[cfg(any(feature = "actix-session", feature = "tower-sessions"))]
-pub use web::Preconditions;
-#[cfg(feature = "actix-session")]
-pub use web::actix;
-#[cfg(feature = "tower-sessions")]
-pub use web::tower;
+pub use store::{Outcome, Scan, Scanned, Session, SessionInfo, Store, StoredSession};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/store.md")]

@@ -11,14 +11,20 @@ macro_rules! counts {
             $($(#[$doc])* pub $name: u64,)*
         }
 
-        #[derive(Debug, Default)]
+        #[derive(Debug)]
         pub(crate) struct Counters {
             $(pub(crate) $name: Counter,)*
         }
 
+        impl Default for Counters {
+            fn default() -> Self {
+                Self { $($name: Counter::new(concat!("sesspack_", stringify!($name), "_total")),)* }
+            }
+        }
+
         impl Counters {
             pub(crate) fn read(&self) -> Stats {
-                Stats { $($name: self.$name.0.load(Ordering::Relaxed),)* }
+                Stats { $($name: self.$name.total.load(Ordering::Relaxed),)* }
             }
         }
     };
@@ -39,7 +45,7 @@ counts! {
     deletes,
     /// Bytes of attributes loaded.
     bytes_read,
-    /// Bytes of attributes and patches written.
+    /// Bytes of records written.
     bytes_written,
     /// Operations that ended as [`Error::Busy`](crate::Error::Busy).
     refusals,
@@ -51,17 +57,41 @@ counts! {
     corrupt_records,
     /// Logouts and rotations that no replica confirmed in time, so that a failover could undo them.
     unconfirmed_deletes,
+    /// Logouts that a failover or a restart had undone, and that the store then made again.
+    repeated_deletes,
+    /// Writes that met another request's write, and were merged with it.
+    merges,
+    /// Sessions that moved in from a previous store, or from the first release's layout.
+    imports,
     /// Live sessions that the embedded back end dropped to make room.
     evictions,
-    /// Expired sessions that the embedded back end dropped.
+    /// Expired records that the embedded back end dropped, or an SQL back end swept.
     expirations,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Counter(AtomicU64);
+#[derive(Debug)]
+pub(crate) struct Counter {
+    total: AtomicU64,
+    #[cfg_attr(not(feature = "metrics"), expect(dead_code))]
+    metric: &'static str,
+}
 
 impl Counter {
-    pub(crate) fn add(&self, amount: usize) {
-        self.0.fetch_add(amount as u64, Ordering::Relaxed);
+    fn new(metric: &'static str) -> Self {
+        Self { total: AtomicU64::new(0), metric }
     }
+
+    pub(crate) fn add(&self, amount: usize) {
+        self.total.fetch_add(amount as u64, Ordering::Relaxed);
+        #[cfg(feature = "metrics")]
+        metrics::counter!(self.metric).increment(amount as u64);
+    }
+}
+
+/// Reports how long an operation took, waits included.
+#[cfg_attr(not(feature = "metrics"), expect(unused_variables))]
+pub(crate) fn record_latency(operation: &'static str, start: tokio::time::Instant) {
+    #[cfg(feature = "metrics")]
+    metrics::histogram!("sesspack_operation_seconds", "operation" => operation)
+        .record(start.elapsed());
 }

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use fastrand::Rng;
 use sesspack::SessionId;
 
-use super::records::noise;
-use crate::{Error, Outcome, Session, Store};
+use super::steps::noise;
+use crate::error::Error;
+use crate::store::{Outcome, Session, Store};
 
 const STEPS: usize = 400;
 const OPEN_REQUESTS: usize = 4;
@@ -143,7 +144,7 @@ impl Request {
             _ if !is_changed && !self.rotates => Some(Outcome::Unchanged),
             _ if is_new => Some(Outcome::Created),
             None => Some(Outcome::Gone),
-            Some(stored) if is_changed && is_stale(stored) => None,
+            Some(stored) if is_stale(stored) => None,
             Some(_) if self.rotates => Some(Outcome::Rotated),
             Some(_) => Some(Outcome::Updated),
         }

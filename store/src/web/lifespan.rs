@@ -1,67 +1,38 @@
-//! The two ways in which a framework lets a session end.
+//! The ways in which an adapter's framework lets a session end.
 
 use std::time::{Duration, SystemTime};
 
-use crate::{Config, Result, Session};
+use crate::config::Config;
+use crate::error::Result;
+use crate::record::Header;
 
 /// Frameworks take any duration and any date, and people write the largest to mean "never".
-const LONGEST: Duration = Duration::from_hours(24 * 365 * 100);
+pub(crate) const LONGEST: Duration = Duration::from_hours(24 * 365 * 100);
 
-/// The idle timeout that the application set on the store, or else the `framework`'s own.
-pub(super) fn default_timeout(config: &Config, framework: time::Duration) -> time::Duration {
-    config.idle_timeout.map_or(framework, |chosen| {
-        time::Duration::ZERO + chosen.map_or(LONGEST, |timeout| timeout.min(LONGEST))
-    })
-}
-
-/// When a session ends.
+/// When a session ends. The store's lifetime caps each of these.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Lifespan {
+#[cfg_attr(not(all(feature = "tower-sessions", feature = "actix-session")), allow(dead_code))]
+pub(crate) enum Lifespan {
     /// This long after its last request.
     Idle(Duration),
+    /// This long after its last change.
+    SinceChange(Duration),
     /// At this time, however busy it is.
     Until(SystemTime),
 }
 
 impl Lifespan {
-    /// Ends `timeout` after the last request, or at once if that is not positive.
-    pub(super) fn idle(timeout: time::Duration) -> Self {
-        if timeout.is_positive() {
-            Self::Idle(timeout.unsigned_abs().min(LONGEST))
-        } else {
-            Self::from_now(timeout)
-        }
-    }
-
-    /// Ends when `remaining` has passed.
-    pub(super) fn from_now(remaining: time::Duration) -> Self {
-        Self::Until(if remaining.is_positive() {
-            SystemTime::now() + remaining.unsigned_abs().min(LONGEST)
-        } else {
-            SystemTime::UNIX_EPOCH
-        })
-    }
-
-    pub(super) fn is_over(self) -> bool {
-        matches!(self, Self::Until(end) if end <= SystemTime::now())
-    }
-
-    pub(super) fn apply_to(self, session: &mut Session) -> Result<()> {
+    pub(crate) fn apply_to(self, header: &mut Header, config: &Config) -> Result<()> {
+        let now = config.clock.now();
         let (idle_timeout, end) = match self {
-            Self::Idle(timeout) => (Some(timeout), None),
-            Self::Until(end) => (None, Some(end)),
+            Self::Idle(Duration::ZERO) | Self::SinceChange(Duration::ZERO) => {
+                (None, Some(SystemTime::UNIX_EPOCH))
+            }
+            Self::Idle(timeout) => (Some(timeout.min(LONGEST)), None),
+            Self::SinceChange(timeout) => (None, Some(now + timeout.min(LONGEST))),
+            Self::Until(end) => (None, Some(end.min(header.creation.created_at() + LONGEST))),
         };
-        session.set_idle_timeout(idle_timeout)?;
-        session.set_expires_at(end)
-    }
-
-    /// The Max-Age of a cookie sent now. Reads renew a cookie only when they touch the session, so
-    /// it gets the same slack as the stored deadline, and never ends early.
-    pub(super) fn cookie_age(self, config: &Config) -> time::Duration {
-        let age = match self {
-            Self::Idle(timeout) => timeout + config.touch_interval_for(timeout),
-            Self::Until(end) => end.duration_since(SystemTime::now()).unwrap_or_default(),
-        };
-        time::Duration::seconds(age.as_secs_f64().ceil() as i64)
+        header.creation = header.creation.with_idle_timeout(idle_timeout)?;
+        header.end_at(end, config.lifetime)
     }
 }

@@ -1,21 +1,36 @@
-//! The web-framework adapters, and what they share.
+//! Sessions in handlers: the [`Session`] extractor, and the layers that provide it.
 //!
-//! Both frameworks hand a store the whole map and no hint of what the request loaded. So each
-//! adapter is a middleware that keeps one [`visit::Visit`] per request, which knows.
+//! `SessionLayer` is for axum, and `SessionMiddleware` for actix-web. Both bind one flow, which knows
+//! no framework, and so do the adapters for tower-sessions and actix-session.
 
-#[cfg(feature = "actix-session")]
-pub mod actix;
-mod entries;
-mod failure;
-mod lifespan;
-mod preconditions;
-mod source;
-#[cfg(feature = "tower-sessions")]
-pub mod tower;
-mod visit;
+#[cfg(feature = "actix-web")]
+pub(crate) mod actix;
+#[cfg(feature = "axum")]
+pub(crate) mod axum;
+mod browser;
+pub(crate) mod cookie;
+mod devices;
+pub(crate) mod flow;
+pub(crate) mod headers;
+mod in_cookie;
+pub(crate) mod key;
+pub(crate) mod lifespan;
+mod opening;
+mod session;
+pub(crate) mod settings;
+pub(crate) mod shared;
+pub(crate) mod slot;
+mod storage;
 
-pub use preconditions::Preconditions;
+pub use ::cookie::SameSite;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/writing-a-store.md")]
-struct StoreAuthorsGuide;
+#[cfg(feature = "actix-web")]
+pub use self::actix::SessionMiddleware;
+#[cfg(feature = "axum")]
+pub use self::axum::{ResponseFuture, SessionLayer, SessionService};
+pub use self::browser::TestBrowser;
+pub use self::cookie::CookieSettings;
+pub use self::key::{Key, Name, NameOf};
+pub use self::shared::Session;
+pub use self::slot::PeekedSession;
+pub use self::storage::{CookieStore, Storage};

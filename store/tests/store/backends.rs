@@ -22,8 +22,9 @@ mod on_redis {
         conformance::run_damaged(&store, async |id, damage| {
             let mut record: Vec<u8> = admin.query(redis::cmd("GET").arg(key(id))).await.unwrap();
             match damage {
-                Damage::Truncate => record.truncate(3),
-                Damage::FlipVersion => record[0] ^= 0x80,
+                // Eight bytes of version come first.
+                Damage::Truncate => record.truncate(8 + 3),
+                Damage::FlipVersion => record[8] ^= 0x80,
             }
             let mut set = redis::cmd("SET");
             admin.query::<()>(set.arg(key(id)).arg(record).arg("KEEPTTL")).await.unwrap();
@@ -51,6 +52,8 @@ mod on_redis {
         let id = create_id(&store, 20).await;
         let mut request = open(&store, &id).await;
         request.insert("count", &1).unwrap();
+        // Another write gives the record a version that the request has not seen.
+        crate::support::write_count(&mut open(&store, &id).await, 2).await;
         let read = async || admin.query::<Vec<u8>>(redis::cmd("GET").arg(key(&id))).await.unwrap();
         let whole = read().await;
         for cut in (1..whole.len()).map(|length| &whole[..length]) {
@@ -70,13 +73,51 @@ mod on_redis {
             let id = create_id(&store, 0).await;
             let mut session = open(&store, &id).await;
             session.set_idle_timeout(Some(std::time::Duration::from_secs(seconds))).unwrap();
-            session.commit().await.unwrap();
+            assert_eq!(session.commit().await.unwrap(), sesspack_store::Outcome::Updated);
             for (left, is_due) in [(seconds + 120, false), (seconds - 1, true)] {
                 admin.query::<()>(redis::cmd("EXPIRE").arg(key(&id)).arg(left)).await.unwrap();
                 assert_eq!(open(&store, &id).await.was_touched(), is_due, "{seconds}");
             }
             assert!(admin.query::<u64>(redis::cmd("TTL").arg(key(&id))).await.unwrap() >= seconds);
         }
+    }
+
+    #[tokio::test]
+    #[ignore = "needs Redis"]
+    async fn a_stolen_backup_logs_nobody_in_and_a_sealed_one_shows_nothing() {
+        let (url, prefix) = (env("SESSPACK_REDIS_URL"), format!("{}:", fastrand::u64(..)));
+        let config = sesspack_store::Config::new()
+            .with_keys(sesspack_store::KeyRing::new([[1; 32]]).unwrap());
+        let store = sesspack_store::Store::connect(&format!("{url}?prefix={prefix}"), config)
+            .await
+            .unwrap();
+        let mut session = open(&store, &create_id(&store, 20).await).await;
+        let old = session.id().unwrap().clone();
+        session.log_in("ada@example.com").unwrap();
+        assert_eq!(session.commit().await.unwrap(), sesspack_store::Outcome::Rotated);
+
+        let admin = Admin::connect(&url).await;
+        let keys: Vec<Vec<u8>> = admin.run(&format!("KEYS {prefix}*")).await;
+        assert_eq!(keys.len(), 3, "the session, a tombstone and the user's list");
+        let secrets = [
+            &old.as_bytes()[1..],
+            &session.id().unwrap().as_bytes()[1..],
+            b"ada@",
+            &crate::support::padding(20),
+        ];
+        for key in keys {
+            let value: Vec<u8> = admin.query(redis::cmd("GET").arg(&key)).await.unwrap();
+            let all = [&key[..], &value].concat();
+            assert!(
+                secrets.iter().all(|secret| crate::support::proxy::occurrences(&all, secret) == 0)
+            );
+            // The handle, under every header that an id can have.
+            let guesses = (0..=u8::MAX).map(|header| [&[header], &key[key.len() - 16..]].concat());
+            for id in guesses.filter_map(|bytes| sesspack::SessionId::from_bytes(&bytes).ok()) {
+                assert!(store.load(&id).await.unwrap().is_none());
+            }
+        }
+        open(&store, session.id().unwrap()).await;
     }
 
     #[tokio::test]
@@ -115,8 +156,8 @@ mod on_redis {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs MongoDB"]
 async fn mongodb_conforms_and_has_a_ttl_index() {
-    use mongodb::bson::spec::BinarySubtype::Generic;
-    use mongodb::bson::{Binary, Document, doc};
+    use mongodb::bson::spec::BinarySubtype::UserDefined;
+    use mongodb::bson::{Binary, Bson, Document, doc};
 
     let url = crate::support::env("SESSPACK_MONGODB_URL");
     let store = connect(&url).await;
@@ -125,12 +166,12 @@ async fn mongodb_conforms_and_has_a_ttl_index() {
     let client = mongodb::Client::with_uri_str(&url).await.unwrap();
     let sessions = client.default_database().unwrap().collection::<Document>("sesspack_sessions");
     conformance::run_damaged(&store, async |id, damage| {
-        let filter = doc! { "_id": Binary { subtype: Generic, bytes: id.as_bytes().to_vec() } };
+        let filter = doc! { "_id": Binary { subtype: UserDefined(0x80), bytes: sesspack_store::Handle::of(id).as_bytes().to_vec() } };
         let mut document = sessions.find_one(filter.clone()).await.unwrap().unwrap();
-        let creation = document.get_binary_generic_mut("c").unwrap();
+        let Bson::Binary(record) = &mut document.get_array_mut("r").unwrap()[0] else { panic!("a chunk is binary") };
         match damage {
-            conformance::Damage::Truncate => creation.truncate(3),
-            conformance::Damage::FlipVersion => creation[0] ^= 0x80,
+            conformance::Damage::Truncate => record.bytes.truncate(3),
+            conformance::Damage::FlipVersion => record.bytes[0] ^= 0x80,
         }
         sessions.replace_one(filter, document).await.unwrap();
     })
@@ -142,37 +183,4 @@ async fn mongodb_conforms_and_has_a_ttl_index() {
         expiring.extend(index.options.and_then(|it| it.expire_after).map(|it| (index.keys, it)));
     }
     assert_eq!(expiring, [(doc! { "e": 1 }, std::time::Duration::ZERO)]);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs MongoDB"]
-async fn a_mongodb_replica_set_conforms_and_outlives_an_election() {
-    use mongodb::bson::doc;
-    use sesspack_store::Error;
-
-    use crate::support::server::Server;
-    use crate::support::{count, create_id, eventually, open, set_count};
-
-    let server = Server::mongodb_member().await;
-    let url = format!("mongodb://127.0.0.1:{}/sesspack", server.port);
-    let direct = mongodb::Client::with_uri_str(format!("{url}?directConnection=true")).await;
-    let admin = direct.unwrap().database("admin");
-    let is_primary = async || {
-        let hello = admin.run_command(doc! { "hello": 1 }).await;
-        hello.is_ok_and(|it| it.get_bool("isWritablePrimary").unwrap())
-    };
-    admin.run_command(doc! { "replSetInitiate": {} }).await.unwrap();
-    eventually("it is the primary", is_primary).await;
-    let store = connect(&format!("{url}?replicaSet=sessions")).await;
-    conformance::run(&store).await;
-
-    let id = create_id(&store, 0).await;
-    let mut session = open(&store, &id).await;
-    admin.run_command(doc! { "replSetStepDown": 600, "force": true }).await.unwrap();
-    assert!(matches!(set_count(&mut session, 1).await, Err(Error::Unavailable(_))));
-    admin.run_command(doc! { "replSetFreeze": 0 }).await.unwrap();
-    eventually("the store finds it again", async || store.load(&id).await.is_ok()).await;
-    assert_eq!(count(&store, &id).await, None);
-    set_count(&mut session, 1).await.unwrap();
-    assert_eq!(count(&store, &id).await, Some(1));
 }

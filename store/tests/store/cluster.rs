@@ -239,7 +239,37 @@ async fn fail_over(shard: &mut Shard) {
     shard.primary.server.kill();
     let is_promoted = async || shard.replica.admin.info("role").await == "master";
     eventually("the replica takes over", is_promoted).await;
-    sleep(Duration::from_secs(1)).await;
+    // The others learn of it by gossip, and the stores from them.
+    sleep(Duration::from_secs(3)).await;
+}
+
+/// Revokes 1,000 users while each one's session keeps getting new ids. Answers how many escaped.
+async fn revoke_while_rotating(stores: &[Store]) -> usize {
+    let race = async |(web, operator): (Store, Store), lane: usize| {
+        let mut escaped = 0;
+        for turn in 0..50 {
+            let (user, mut session) = (format!("user {lane} {turn}"), web.new_session().unwrap());
+            session.log_in(&user).unwrap();
+            assert_eq!(session.commit().await.unwrap(), Outcome::Created);
+            let rotate = async {
+                for _ in 0..3 {
+                    session.rotate().unwrap();
+                    if !matches!(session.commit().await, Ok(Outcome::Rotated)) {
+                        break;
+                    }
+                }
+            };
+            let revoke = async {
+                sleep(Duration::from_millis(turn % 5)).await;
+                operator.end_sessions_of(&user).await.unwrap()
+            };
+            tokio::join!(rotate, revoke);
+            escaped += usize::from(web.load(session.id().unwrap()).await.unwrap().is_some());
+        }
+        escaped
+    };
+    let lanes = (0..20).map(|lane| race((stores[lane].clone(), stores[lane + 20].clone()), lane));
+    lanes.collect::<JoinSet<usize>>().join_all().await.into_iter().sum()
 }
 
 /// Piles more loads on a shard that answers none than the whole store may have in flight.
@@ -254,7 +284,7 @@ async fn a_stuck_shard_holds_up_no_other(shards: &[Shard]) {
         }
     };
     let (stuck, healthy) = (id_on(&shards[1]).await, id_on(&shards[2]).await);
-    shards[1].primary.admin.run::<()>("CLIENT PAUSE 120000 WRITE").await;
+    shards[1].primary.admin.run::<()>("CLIENT PAUSE 2500").await;
     let load = async |(store, id): (Store, SessionId)| store.load(&id).await.unwrap().is_some();
     let mut waiting: JoinSet<_> =
         vec![(store.clone(), stuck); 3000].into_iter().map(load).collect();
@@ -262,7 +292,6 @@ async fn a_stuck_shard_holds_up_no_other(shards: &[Shard]) {
 
     assert_eq!(set_count(&mut open(&store, &healthy).await, 1).await.unwrap(), Outcome::Updated);
     assert!(waiting.try_join_next().is_none());
-    shards[1].primary.admin.run::<()>("CLIENT UNPAUSE").await;
     assert_eq!(waiting.join_all().await, [true; 3000]);
 }
 
@@ -293,6 +322,13 @@ async fn reshape_and_break() {
         assert_ne!(shards[0].primary.admin.info(redirect).await, "", "no request met {redirect}");
     }
 
+    let reshard = async {
+        for start in (2048..5120).step_by(512) {
+            move_slots(start..start + 512, &shards[0].primary, &shards[3].primary).await;
+        }
+    };
+    assert_eq!(tokio::join!(revoke_while_rotating(&stores), reshard).0, 0);
+
     let flush = async {
         for node in nodes(&shards) {
             node.admin.run::<()>("SCRIPT FLUSH").await;
@@ -315,10 +351,9 @@ async fn reshape_and_break() {
     };
     let harm = under_load("kill a primary", &stores, kill).await;
     assert!(harm.lost <= 2 * STORES as u64, "only a visitor's last write can be lost");
-    assert!(harm.undone <= harm.unconfirmed, "a confirmed logout was undone");
+    assert_eq!(harm.undone, 0, "{harm:?}");
 
-    // The worst case, which is measured and not asserted: the replica hears nothing for the
-    // primary's last second.
+    // The worst case: the replica hears nothing for the primary's last second.
     let cut_off = async {
         shards[2].replica.server.signal("-STOP");
         shards[2].primary.admin.run::<()>("CLIENT KILL TYPE replica").await;
@@ -327,5 +362,9 @@ async fn reshape_and_break() {
         shards[2].replica.server.signal("-CONT");
         fail_over(&mut shards[2]).await;
     };
-    under_load("kill a primary whose replica is cut off", &stores, cut_off).await;
+    let harm = under_load("kill a primary whose replica is cut off", &stores, cut_off).await;
+    let repeated: u64 = stores.iter().map(|store| store.stats().repeated_deletes).sum();
+    println!("logouts made again: {repeated}");
+    assert!(harm.unconfirmed > 0 && repeated > 0, "the failover was to undo logouts");
+    assert_eq!(harm.undone, 0, "{harm:?}");
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use sesspack::{IdFormat, SessionId};
-use sesspack_store::backend::{Ending, Memory};
-use sesspack_store::{Config, Error, Outcome, Store};
+use sesspack_store::backend::Memory;
+use sesspack_store::{Clock, Config, Error, Outcome, Store};
 
 use crate::support::{connect, create, create_id, open, padding, set_count};
 
@@ -12,7 +12,7 @@ use crate::support::{connect, create, create_id, open, padding, set_count};
 const THIRD: usize = 10_000;
 
 async fn small_store() -> Store {
-    connect("memory?max_bytes=35000").await
+    connect("memory?max_bytes=38000").await
 }
 
 async fn live<const N: usize>(store: &Store, ids: [&SessionId; N]) -> [bool; N] {
@@ -36,16 +36,43 @@ async fn the_least_recently_used_session_goes_first() {
 
 #[tokio::test]
 async fn an_expired_session_goes_before_a_live_one() {
-    let store = small_store().await;
+    let clock = Clock::new();
+    let store = Store::new(Memory::new(38_000), Config::new().with_clock(clock.clone())).unwrap();
     let (a, b) = (create_id(&store, THIRD).await, create_id(&store, THIRD).await);
     let mut brief = create(&store, THIRD).await.unwrap();
     brief.set_idle_timeout(Some(Duration::from_secs(1))).unwrap();
-    brief.commit().await.unwrap();
+    assert_eq!(brief.commit().await.unwrap(), Outcome::Updated);
     drop(brief);
-    tokio::time::sleep(Duration::from_millis(1200)).await;
+    clock.advance(Duration::from_secs(2));
     create_id(&store, THIRD).await;
     assert_eq!(live(&store, [&a, &b]).await, [true, true]);
     assert_eq!((store.stats().evictions, store.stats().expirations), (0, 1));
+}
+
+#[tokio::test]
+async fn regular_visitors_and_their_lists_survive_a_flood() {
+    let clock = Clock::new();
+    let store = Store::new(Memory::new(1 << 20), Config::new().with_clock(clock.clone())).unwrap();
+    let log_in = async |user: usize| {
+        let mut session = store.new_session().unwrap();
+        session.log_in(&user.to_string()).unwrap();
+        assert_eq!(session.commit().await.unwrap(), Outcome::Created);
+        session.id().unwrap().clone()
+    };
+    let mut regulars = Vec::new();
+    for user in 0..1000 {
+        regulars.push(log_in(user).await);
+        open(&store, &regulars[user]).await;
+    }
+    for visitor in 1000..11_000 {
+        create_id(&store, visitor % 500).await;
+        log_in(visitor).await;
+    }
+    assert!(store.stats().evictions > 15_000);
+    clock.advance(Duration::from_mins(5));
+    for id in &regulars {
+        assert!(open(&store, id).await.was_touched());
+    }
 }
 
 #[tokio::test]
@@ -88,7 +115,7 @@ async fn churn_from_many_tasks_leaks_no_room() {
         }
     };
     (0..4).map(|_| churn(store.clone())).collect::<tokio::task::JoinSet<()>>().join_all().await;
-    create(&store, 34_500).await.unwrap();
+    create(&store, 32_000).await.unwrap();
 }
 
 #[tokio::test]
@@ -119,13 +146,14 @@ async fn a_logout_then_a_write_starts_an_unrelated_session() {
 async fn debug_shows_no_secret() {
     let mut session = create(&connect("memory").await, 1).await.unwrap();
     session.insert("token", "hunter2").unwrap();
+    session.log_in("hunter2").unwrap();
     let shown = format!("{session:?}");
     assert!(!shown.contains("hunter2") && !shown.contains(&session.id().unwrap().to_string()));
 }
 
 #[tokio::test]
 async fn bad_settings_are_refused_and_not_quoted() {
-    for url in ["", "postgres://u:hunter2@h", "memory?max_bytes=0", "memory?hunter2", "memory:x"] {
+    for url in ["", "mysql://u:hunter2@h", "memory?max_bytes=0", "memory?hunter2", "memory:x"] {
         let error = Store::connect(url, Config::new()).await.unwrap_err();
         assert!(matches!(&error, Error::Config(text) if !text.contains("hunter2")), "{url}");
     }
@@ -136,6 +164,8 @@ async fn bad_settings_are_refused_and_not_quoted() {
         Config::new().with_deadline(Duration::ZERO),
         Config::new().with_deadline(Duration::MAX),
         Config::new().with_bytes_in_flight(0),
+        Config::new().with_sealed_only(true),
+        Config::new().with_sessions_per_user(0, sesspack_store::WhenFull::RefuseLogin),
         Config::new().with_id_format(IdFormat::UNDERTOW.with_characters(4).unwrap()),
     ] {
         for opened in [
@@ -148,14 +178,15 @@ async fn bad_settings_are_refused_and_not_quoted() {
     }
 }
 
-#[tokio::test(start_paused = true)]
+#[tokio::test]
 async fn a_request_that_outlasts_a_tombstone_is_not_told_that_its_session_ended() {
-    let store = connect("memory").await;
+    let clock = Clock::new();
+    let store = Store::memory(Config::new().with_clock(clock.clone())).unwrap();
     let (mut slow, mut unharmed) =
         (create(&store, 0).await.unwrap(), create(&store, 0).await.unwrap());
     assert!(store.delete(slow.id().unwrap()).await.unwrap());
     assert_eq!(set_count(&mut slow, 1).await.unwrap(), Outcome::Gone);
-    tokio::time::sleep(Ending::TOMBSTONE_LIFE).await;
+    clock.advance(Duration::from_mins(5));
     assert!(matches!(slow.commit().await, Err(Error::Superseded)));
     assert!(matches!(slow.delete().await, Err(Error::Superseded)));
     assert!(unharmed.delete().await.unwrap());
@@ -167,7 +198,7 @@ async fn a_tombstone_that_a_request_needs_is_not_evicted() {
     let mut logout = create(&store, 0).await.unwrap();
     let mut login = open(&store, logout.id().unwrap()).await;
     login.rotate().unwrap();
-    login.commit().await.unwrap();
+    assert_eq!(login.commit().await.unwrap(), Outcome::Rotated);
     for _ in 0..10 {
         create_id(&store, THIRD).await;
     }
@@ -175,7 +206,7 @@ async fn a_tombstone_that_a_request_needs_is_not_evicted() {
     assert_eq!(live(&store, [login.id().unwrap()]).await, [false]);
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_type_that_misreads_a_sound_value_does_not_end_the_session() {
     #[derive(Debug)]
     struct ReadsNothing;
@@ -187,8 +218,9 @@ async fn a_type_that_misreads_a_sound_value_does_not_end_the_session() {
     let store = Store::memory(Config::new()).unwrap();
     let mut session = store.new_session().unwrap();
     session.insert("user", &7).unwrap();
-    session.commit().await.unwrap();
+    assert_eq!(session.commit().await.unwrap(), Outcome::Created);
     session.get::<ReadsNothing>("user").unwrap_err();
+    // The paused clock moves only once every task that the read started is done.
     tokio::time::sleep(Duration::from_millis(20)).await;
     assert!(store.load(session.id().unwrap()).await.unwrap().is_some());
 }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use sesspack_store::{Config, Error, Outcome, Store};
+use sesspack_store::{Config, Error, Handle, Outcome, Store};
 
 use crate::support::proxy::{Fault, Proxy, occurrences};
-use crate::support::{count, create_id, env, eventually, open, set_count};
+use crate::support::{count, create_id, env, eventually, open, set_count, write_count};
 
 const SERVERS: [&str; 2] = ["SESSPACK_REDIS_URL", "SESSPACK_MONGODB_URL"];
 
@@ -16,7 +16,8 @@ async fn behind_proxy(variable: &str) -> (Store, Proxy) {
     let config = Config::new().with_deadline(Duration::from_secs(3));
     let store = Store::connect(&url.replace(port, &proxy.port.to_string()), config).await.unwrap();
     // The server now has the scripts, so the next command of each kind runs as it is.
-    set_count(&mut open(&store, &create_id(&store, 0).await).await, 0).await.unwrap();
+    write_count(&mut open(&store, &create_id(&store, 0).await).await, 0).await;
+    assert!(store.delete(&create_id(&store, 0).await).await.unwrap());
     (store, proxy)
 }
 
@@ -28,12 +29,16 @@ async fn a_write_whose_connection_drops_is_unknown_and_not_sent_again() {
         let id = create_id(&store, 0).await;
         let mut session = open(&store, &id).await;
         proxy.take_sent();
-        proxy.trap(id.as_bytes(), Fault::Cut);
+        proxy.trap(Handle::of(&id).as_bytes(), Fault::Cut);
         let error = set_count(&mut session, 1).await.unwrap_err();
         assert!(matches!(error, Error::OutcomeUnknown(_)), "{server}: {error}");
         assert!(error.to_string().starts_with("outcome unknown"));
         assert_eq!(count(&store, &id).await, Some(1));
-        assert_eq!(occurrences(&proxy.take_sent(), id.as_bytes()), 2, "one write and one load");
+        assert_eq!(
+            occurrences(&proxy.take_sent(), Handle::of(&id).as_bytes()),
+            2,
+            "one write and one load"
+        );
     }
 }
 
@@ -43,7 +48,7 @@ async fn a_read_whose_connection_drops_is_retried() {
     for server in SERVERS {
         let (store, proxy) = behind_proxy(server).await;
         let id = create_id(&store, 0).await;
-        proxy.trap(id.as_bytes(), Fault::Cut);
+        proxy.trap(Handle::of(&id).as_bytes(), Fault::Cut);
         open(&store, &id).await;
         assert_eq!(proxy.faults_done(), 1);
     }
@@ -56,7 +61,7 @@ async fn a_stalled_write_holds_up_no_other_session_and_cannot_land_late() {
         let (store, proxy) = behind_proxy(server).await;
         let (id, other) = (create_id(&store, 0).await, create_id(&store, 0).await);
         let mut session = open(&store, &id).await;
-        proxy.trap(id.as_bytes(), Fault::Hold);
+        proxy.trap(Handle::of(&id).as_bytes(), Fault::Hold);
         let stalled = tokio::spawn(async move { set_count(&mut session, 1).await });
         tokio::task::yield_now().await;
 
@@ -64,25 +69,81 @@ async fn a_stalled_write_holds_up_no_other_session_and_cannot_land_late() {
         assert!(!stalled.is_finished(), "{server}");
         assert!(matches!(stalled.await.unwrap(), Err(Error::OutcomeUnknown(_))));
 
-        set_count(&mut open(&store, &id).await, 2).await.unwrap();
+        // Redis refuses it by its deadline, and any back end once another write has come first.
+        let newer = (server != SERVERS[0]).then_some(2);
+        if let Some(newer) = newer {
+            write_count(&mut open(&store, &id).await, newer).await;
+        }
         proxy.release();
         eventually("the late write arrives", async || proxy.faults_done() == 1).await;
-        assert_eq!(count(&store, &id).await, Some(2), "{server}");
+        assert_eq!(count(&store, &id).await, newer, "{server}");
     }
 }
 
 #[tokio::test]
 #[ignore = "needs Redis and MongoDB"]
-async fn a_small_change_sends_the_same_bytes_whatever_the_session_holds() {
+async fn a_small_change_sends_little_whatever_the_session_holds() {
     for server in SERVERS {
         let (store, proxy) = behind_proxy(server).await;
-        let mut sent = Vec::new();
-        for bytes in [10, 10_000, 1_000_000] {
+        for (round, bytes) in
+            [3000, 10, 1000, 1400, 1600, 10_000, 1_000_000].into_iter().enumerate()
+        {
             let mut session = open(&store, &create_id(&store, bytes).await).await;
-            proxy.take_sent();
-            set_count(&mut session, 1).await.unwrap();
-            sent.push(proxy.take_sent().len());
+            for count in [1, 2, 1 << 40, 3] {
+                proxy.take_sent();
+                write_count(&mut session, count).await;
+                // The first round sends the script too.
+                let sent = proxy.take_sent().len();
+                assert!(round == 0 || sent <= 2048, "{server}: {sent} for {bytes}");
+            }
         }
-        assert_eq!(sent, [sent[0]; 3], "{server}");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs Redis and MongoDB"]
+async fn a_logout_gets_through_a_connection_that_was_dropped() {
+    for (server, fault) in
+        SERVERS.into_iter().flat_map(|it| [(it, Fault::Drop), (it, Fault::Cut), (it, Fault::Hold)])
+    {
+        let (store, proxy) = behind_proxy(server).await;
+        let id = create_id(&store, 0).await;
+        let mut session = open(&store, &id).await;
+        proxy.trap(Handle::of(&id).as_bytes(), fault);
+        assert!(session.delete().await.unwrap(), "{server}");
+        assert!(store.load(&id).await.unwrap().is_none());
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Redis and MongoDB"]
+async fn a_lost_answer_to_any_step_of_a_rotation_leaves_one_live_id_for_the_caller() {
+    for server in SERVERS {
+        let (store, proxy) = behind_proxy(server).await;
+        for is_last_step in [false, true] {
+            let old = create_id(&store, 20).await;
+            let mut session = open(&store, &old).await;
+            session.rotate().unwrap();
+            let (copy, original) =
+                (crate::support::padding(20), Handle::of(&old).as_bytes().to_vec());
+            proxy.trap(if is_last_step { &original } else { &copy }, Fault::Cut);
+            assert_eq!(set_count(&mut session, 1).await.unwrap(), Outcome::Rotated, "{server}");
+            assert_eq!(count(&store, session.id().unwrap()).await, Some(1));
+            assert!(store.load(&old).await.unwrap().is_none());
+        }
+        assert_eq!(proxy.faults_done(), 2);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Redis"]
+async fn a_connection_that_has_idled_must_answer_before_it_gets_a_write() {
+    let (store, proxy) = behind_proxy(SERVERS[0]).await;
+    let mut session = open(&store, &create_id(&store, 0).await).await;
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(2)).await;
+    tokio::time::resume();
+    proxy.trap(b"*", Fault::Drop);
+    write_count(&mut session, 1).await;
+    assert_eq!(proxy.faults_done(), 1);
 }

@@ -1,6 +1,7 @@
 //! What actix-session promises its users, held against the middleware.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use actix_session::Session;
 use actix_session::config::{CookieContentSecurity, TtlExtensionPolicy};
@@ -11,9 +12,10 @@ use actix_web::{HttpResponse, Scope};
 use serde_json::{Value, json};
 use sesspack_store::actix::{SessionMiddleware, SessionMiddlewareBuilder};
 use sesspack_store::{Config, Store};
+use tokio::sync::Barrier;
 
-use crate::servers::{serve_actix, store};
-use crate::visitor::{Visitor, assert_no_cookie, max_age, pause};
+use crate::servers::{serve_actix, store, store_and_clock};
+use crate::visitor::{Visitor, assert_no_cookie, let_another_request_in, max_age};
 
 on_every_back_end!(session_methods, renew_carries_over_unless_cleared, ttl_policies);
 
@@ -33,19 +35,23 @@ pub fn routes() -> Scope {
         .route("/{action}", web::post().to(act))
 }
 
-async fn act(session: Session, action: Path<String>) -> HttpResponse {
+async fn act(
+    session: Session,
+    action: Path<String>,
+    request: actix_web::HttpRequest,
+) -> HttpResponse {
     match action.as_str() {
         "status" => return HttpResponse::Ok().body(format!("{:?}", session.status())),
+        "theme" => return HttpResponse::Ok().body(request.cookie("theme").unwrap().to_string()),
         "rotate" => session.renew(),
         "clear" => session.clear(),
         "log-in" | "start-over" => {
-            pause(1500).await;
+            let_another_request_in(request.app_data::<Arc<Barrier>>().unwrap()).await;
             if *action == "start-over" {
                 session.clear();
             }
             session.renew();
-            // The very value that was loaded, so that no comparison can show the `clear`.
-            session.insert("user", "ada").unwrap();
+            session.insert("role", "admin").unwrap();
         }
         "count" => session.update_or("count", 1, |count| count + 1).unwrap(),
         "same" => session.insert("user", "ada").unwrap(),
@@ -70,7 +76,8 @@ fn serve(
 async fn session_methods(url: String) {
     let mut visitor = Visitor::logged_in(serve(&store(&url).await, |builder| builder)).await;
     assert_eq!(visitor.call("POST /status").await.body, "Unchanged");
-    assert_eq!(visitor.clone().call("POST /same").await.set_cookies, ["theme=dark"]);
+    assert_eq!(visitor.call("POST /same").await.set_cookies, ["theme=dark"]);
+    assert_eq!(visitor.call("POST /theme").await.body, "theme=dark");
     for route in ["POST /count", "POST /count", "POST /spawn"] {
         visitor.call(route).await;
     }
@@ -86,26 +93,36 @@ async fn session_methods(url: String) {
 }
 
 async fn renew_carries_over_unless_cleared(url: String) {
-    let server = serve(&store(&url).await, |builder| builder);
-    let after = async |route| {
-        let (mut old, mut new) = (Visitor::logged_in(server).await, Visitor::new(server));
-        let reply = old.clone().overlap(route, "", old.put("b", "2")).await;
-        new.cookie = reply.cookie().unwrap().to_owned();
-        assert_eq!(old.session().await, json!({}));
-        new.session().await
-    };
-    assert_eq!(
-        tokio::join!(after("POST /log-in"), after("POST /start-over")),
-        (json!({"user": "ada", "b": 2}), json!({"user": "ada"}))
-    );
+    let (store, key, gate) = (store(&url).await, Key::generate(), Arc::new(Barrier::new(2)));
+    let handler_gate = Arc::clone(&gate);
+    let server = serve_actix(move || {
+        routes()
+            .app_data(Arc::clone(&handler_gate))
+            .wrap(SessionMiddleware::new(store.clone(), key.clone()))
+    });
+    for (route, expected) in [
+        ("POST /log-in", json!({"user": "ada", "b": 2, "role": "admin"})),
+        ("POST /start-over", json!({"role": "admin"})),
+    ] {
+        let mut visitor = Visitor::logged_in(server).await;
+        let mut old = visitor.clone();
+        visitor.gated(route, &gate, old.put("b", "2")).await;
+        assert_eq!((old.session().await, visitor.session().await), (json!({}), expected));
+    }
+
+    // A new id with new attributes is a login, so a doubled one works too.
+    let mut slow = Visitor::logged_in(server).await;
+    let mut quick = slow.clone();
+    assert_eq!(slow.gated("POST /log-in", &gate, quick.call("POST /rotate")).await.status, 200);
+    assert_eq!(slow.session().await, json!({"user": "ada", "role": "admin"}));
 }
 
 async fn ttl_policies(url: String) {
-    let store = store(&url).await;
-    let sliding = serve(&store, |builder| builder.session_ttl(Duration::seconds(2)));
+    let (store, clock) = store_and_clock(&url).await;
+    let sliding = serve(&store, |builder| builder.session_ttl(Duration::minutes(20)));
     let on_changes = serve(&store, |builder| {
         builder
-            .session_ttl(Duration::seconds(2))
+            .session_ttl(Duration::minutes(20))
             .cookie_persistent(true)
             .ttl_extension_policy(TtlExtensionPolicy::OnStateChanges)
     });
@@ -113,14 +130,29 @@ async fn ttl_policies(url: String) {
     let (mut strict_reader, mut writer) =
         (Visitor::logged_in(on_changes).await, Visitor::logged_in(on_changes).await);
     for round in 0..7 {
-        pause(500).await;
+        clock.advance(std::time::Duration::from_mins(5));
         assert_no_cookie(&reader.call("GET /session").await);
         assert_no_cookie(&strict_reader.call("GET /session").await);
-        assert_eq!(max_age(&writer.put("a", &round.to_string()).await), Some(2));
+        assert!(matches!(max_age(&writer.put("a", &round.to_string()).await), Some(1190..=1201)));
     }
     assert_eq!(reader.session().await, json!({"user": "ada"}));
     assert_eq!(strict_reader.session().await, json!({}));
     assert_eq!(writer.session().await, json!({"user": "ada", "a": 6}));
+}
+
+#[tokio::test]
+async fn a_reordered_map_is_a_change_and_a_session_too_large_to_decode_is_refused() {
+    let limits = sesspack::Limits { decoded_bytes: 10_000, ..Default::default() };
+    let config = Config::new().with_codec(sesspack::Codec::new().with_limits(limits));
+    let mut visitor = Visitor::new(serve(&Store::memory(config).unwrap(), |builder| builder));
+    visitor.put("cart", r#"{"tea":2,"jam":1}"#).await;
+    visitor.put("cart", r#"{"jam":1,"tea":2}"#).await;
+    assert_eq!(visitor.call("GET /session").await.body, r#"{"cart":{"jam":1,"tea":2}}"#);
+
+    let long = json!("long ".repeat(1200)).to_string();
+    visitor.put("a", &long).await;
+    assert_eq!(visitor.send("PUT /session/b", &long).await.status, 500);
+    assert_eq!(visitor.session().await.as_object().unwrap().len(), 2);
 }
 
 #[tokio::test]
@@ -153,7 +185,7 @@ async fn cookie_settings_reach_a_signed_cookie() {
     assert_eq!(
         reply.set_cookies,
         [format!(
-            "{}; SameSite=None; Secure; Path=/p; Domain=example.com; Partitioned",
+            "{}; SameSite=None; Partitioned; Secure; Path=/p; Domain=example.com",
             visitor.cookie
         )]
     );

@@ -1,15 +1,15 @@
 //! The examples' page in headless Chromium, driven over WebDriver.
 
 use std::io::{BufRead, BufReader};
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpListener};
 use std::os::unix::fs::MetadataExt;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::http::Connection;
-use crate::servers::{EXAMPLES, Example, Process};
-use crate::visitor::pause;
+use crate::servers::{EXAMPLES, Example, KEY, Process};
+use crate::visitor::{Visitor, incompressible};
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
     --disable-component-update --disable-sync --remote-debugging-pipe";
@@ -79,34 +79,121 @@ impl Browser {
             if self.evaluate("document.body.innerText").await.as_str().unwrap().contains(text) {
                 return;
             }
-            pause(50).await;
+            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
         }
         panic!("the page never showed {text:?}");
     }
 }
 
+impl Browser {
+    async fn open(&self, address: SocketAddr) {
+        self.post("/url", json!({"url": format!("http://{address}/")})).await;
+    }
+
+    async fn log_in(&self) {
+        self.act_on("#name", "value", json!({"text": "<i>ada</i>"})).await;
+        self.click("#login button").await;
+        self.wait_for_text("Logged in as <i>ada</i>").await;
+    }
+
+    async fn log_out(&self) {
+        self.click("#logout").await;
+        self.wait_for_text("As JSON: 2 bytes").await;
+        assert_eq!(self.cookie_count().await, 0);
+    }
+
+    async fn cookie_count(&self) -> usize {
+        self.send("GET", "/cookie", "").await.as_array().unwrap().len()
+    }
+
+    /// Sets an attribute from the page, and gives the status.
+    async fn put(&self, name: &str, json: &str) -> Value {
+        let request = json!({"method": "PUT", "body": json});
+        self.evaluate(&format!("fetch('/session/{name}', {request}).then(it => it.status)")).await
+    }
+}
+
+/// A real nginx in front of `upstream`, with its defaults apart from `settings`.
+async fn nginx(upstream: SocketAddr, settings: &str) -> (Process, SocketAddr, tempfile::TempDir) {
+    let (directory, address) = (
+        tempfile::tempdir().unwrap(),
+        TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap(),
+    );
+    let paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path .;"))
+        .concat();
+    let file = format!(
+        "daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {paths} \
+         server {{ listen {address}; location / {{ proxy_pass http://{upstream}; {settings} }} }} }}"
+    );
+    std::fs::write(directory.path().join("conf"), file).unwrap();
+    let mut command = Command::new("nginx");
+    command.args(["-e", "stderr", "-c", "conf", "-p"]).arg(directory.path());
+    let mut process = Process(command.spawn().expect("nginx is on PATH"));
+    while tokio::net::TcpStream::connect(address).await.is_err() {
+        assert!(process.0.try_wait().unwrap().is_none(), "nginx did not start");
+        tokio::task::yield_now().await;
+    }
+    (process, address, directory)
+}
+
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
-async fn the_page_logs_in_fills_a_cart_and_logs_out() {
+async fn the_page_logs_in_fills_a_cart_from_two_tabs_and_logs_out() {
     let browser = Browser::start().await;
+    let first_tab = browser.send("GET", "/window", "").await;
+    let second_tab = browser.post("/window/new", json!({"type": "tab"})).await["handle"].take();
     for name in EXAMPLES {
-        let example = Example::start(name, &[]);
-        browser.post("/url", json!({"url": format!("http://{}/", example.address)})).await;
+        let example = Example::start(name, &[]).await;
+        browser.open(example.address).await;
         browser.click("#products button").await;
-        browser.act_on("#name", "value", json!({"text": "<i>ada</i>"})).await;
-        browser.click("#login button").await;
-        browser.click("#products button").await;
-        browser.wait_for_text("2 × Coffee").await;
+        browser.log_in().await;
 
-        browser.post("/refresh", json!({})).await;
-        browser.wait_for_text("Logged in as <i>ada</i>").await;
-        browser.wait_for_text("2 × Coffee").await;
+        browser.post("/window", json!({"handle": second_tab})).await;
+        browser.open(example.address).await;
+        browser.click("#products button:last-child").await;
+        browser.wait_for_text("1 × Mug").await;
+        browser.post("/window", json!({"handle": first_tab})).await;
+        browser.click("#products button").await;
+        browser.wait_for_text("2 × Coffee\n1 × Mug").await;
+
         let share = browser.evaluate("document.getElementById('packed-bar').value").await;
         assert!((0.1..0.8).contains(&share.as_f64().unwrap()), "{share}");
         assert_eq!(browser.evaluate("document.cookie").await, "");
-
-        browser.click("#logout").await;
-        browser.wait_for_text("As JSON: 2 bytes").await;
+        browser.log_out().await;
     }
     browser.send("DELETE", "", "").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium, chromedriver and nginx"]
+async fn a_cart_grows_past_one_cookie_behind_nginx() {
+    let browser = Browser::start().await;
+    for name in EXAMPLES {
+        let example = Example::start(name, &["--store", "cookie", "--key", KEY]).await;
+        let (_nginx, address, _files) = nginx(example.address, "proxy_buffer_size 8k;").await;
+        browser.open(address).await;
+        browser.log_in().await;
+        assert_eq!(browser.put("cart", &incompressible(4700)).await, 200);
+        assert_eq!(browser.put("more", &incompressible(900)).await, 500);
+        browser.click("#products button").await;
+        browser.wait_for_text("1 × Coffee").await;
+        assert_eq!(browser.cookie_count().await, 2);
+        browser.log_out().await;
+    }
+    browser.send("DELETE", "", "").await;
+}
+
+#[tokio::test]
+#[ignore = "needs nginx"]
+async fn the_default_limit_passes_through_nginx_as_it_comes() {
+    let example =
+        Example::start("axum_native", &["--store", "cookie?max_bytes=3500", "--key", KEY]).await;
+    let (_nginx, address, _files) = nginx(example.address, "").await;
+    let (mut visitor, mut statuses) = (Visitor::new(address), Vec::new());
+    for bytes in (2400..2700).step_by(5) {
+        statuses.push(visitor.send("PUT /session/cart", &incompressible(bytes)).await.status);
+    }
+    statuses.dedup();
+    assert_eq!(statuses, [200, 500], "ours is the only refusal");
 }

@@ -1,6 +1,5 @@
-//! Both examples on a Redis whose records are damaged, or whose connection fails.
+//! The examples on a Redis whose records are damaged, or whose connection fails.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
@@ -10,8 +9,8 @@ use sesspack::{Codec, Creation, Limits, SessionId};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::servers::{EXAMPLES, Example, redis_url};
-use crate::visitor::{Visitor, assert_no_cookie, pause};
+use crate::servers::{EXAMPLES, Example, env};
+use crate::visitor::{Visitor, assert_no_cookie, incompressible};
 
 /// An example with keys of its own, reached through a link that can fail.
 struct Rig {
@@ -22,7 +21,8 @@ struct Rig {
 }
 
 #[derive(Default)]
-struct Link {
+pub struct Link {
+    port: std::sync::OnceLock<u16>,
     is_down: AtomicBool,
     /// Large requests seen. Each is delivered, and its connection then cut.
     large_requests: AtomicUsize,
@@ -32,15 +32,11 @@ const LARGE: usize = 8000;
 
 impl Rig {
     async fn start(example: &'static str) -> Self {
-        let client = redis::Client::open(redis_url()).unwrap();
-        let link = Arc::new(Link::default());
-        let address = Arc::clone(&link).open(client.get_connection_info().addr().to_string()).await;
+        let (client, link) =
+            (redis::Client::open(env("SESSPACK_REDIS_URL")).unwrap(), Link::open().await);
         let prefix = format!("{}:", SessionId::generate().unwrap());
-        let url = format!("redis://{address}?prefix={prefix}");
         let example =
-            tokio::task::spawn_blocking(move || Example::start(example, &["--store", &url]))
-                .await
-                .unwrap();
+            Example::start(example, &["--store", &format!("{}?prefix={prefix}", link.url())]).await;
         Self { example, link, redis: client.get_connection().unwrap(), prefix }
     }
 
@@ -58,24 +54,36 @@ impl Rig {
     async fn damaged_session(&mut self, damage: impl FnOnce(&[u8]) -> Vec<u8>) -> Visitor {
         let visitor = Visitor::logged_in(self.example.address).await;
         let (record, key) = (self.record(), self.keys().remove(0));
-        let (creation, map) = record.split_at(Creation::from_prefix(&record).unwrap().1);
-        let () = self.redis.set_ex(key, [creation, &damage(map)].concat(), 60).unwrap();
+        // The version and the record's first byte come before the creation record.
+        let (header, map) = record.split_at(9 + Creation::from_prefix(&record[9..]).unwrap().1);
+        let () = self.redis.set_ex(key, [header, &damage(map)].concat(), 60).unwrap();
         visitor
     }
 }
 
 impl Link {
-    async fn open(self: Arc<Self>, redis: String) -> SocketAddr {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let address = listener.local_addr().unwrap();
+    pub async fn open() -> Arc<Self> {
+        let (link, listener) =
+            (Arc::<Self>::default(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+        link.port.set(listener.local_addr().unwrap().port()).unwrap();
+        let (carrier, redis) =
+            (Arc::clone(&link), env("SESSPACK_REDIS_URL").replace("redis://", ""));
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
                 tokio::spawn(
-                    Arc::clone(&self).carry(client, TcpStream::connect(&redis).await.unwrap()),
+                    Arc::clone(&carrier).carry(client, TcpStream::connect(&redis).await.unwrap()),
                 );
             }
         });
-        address
+        link
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port.get().unwrap())
+    }
+
+    pub fn set_down(&self, is_down: bool) {
+        self.is_down.store(is_down, SeqCst);
     }
 
     async fn carry(
@@ -106,27 +114,21 @@ impl Link {
     }
 }
 
-/// A JSON list that packs to more than `bytes`.
-fn incompressible(bytes: usize) -> serde_json::Value {
-    (0..bytes / 15).map(|_| SessionId::generate().unwrap().to_string()).collect()
-}
-
-#[test]
+#[tokio::test]
 #[ignore = "needs Redis"]
-fn a_logout_leaves_no_key() {
-    crate::timing::run(async || {
-        for example in EXAMPLES {
-            let mut rig = Rig::start(example).await;
-            let mut visitor = Visitor::logged_in(rig.example.address).await;
-            let slow = visitor.clone();
-            tokio::join!(
-                slow.overlap("GET /session", "", async {}),
-                slow.overlap("PUT /session/a", "1", async {}),
-                slow.overlap("POST /rotate", "", visitor.call("DELETE /session")),
-            );
-            assert_eq!(rig.keys().len(), 0, "{example}");
+async fn a_logout_leaves_no_key() {
+    for example in EXAMPLES {
+        let mut rig = Rig::start(example).await;
+        for (route, body) in [("GET /session", ""), ("PUT /session/a", "1"), ("POST /rotate", "")] {
+            let mut visitor = Visitor::new(rig.example.address);
+            visitor.call("POST /login/ada").await;
+            visitor
+                .clone()
+                .overlap(&rig.example, route, body, visitor.call("DELETE /session"))
+                .await;
+            assert_eq!(rig.keys().len(), 0, "{example} {route}");
         }
-    });
+    }
 }
 
 #[tokio::test]
@@ -144,7 +146,10 @@ async fn a_corrupt_record_gives_a_fresh_session() {
         map
     };
     for example in EXAMPLES {
-        for damage in [cut_map, cut_value] {
+        // A native layer finds a corrupt value only when a handler reads it, which fails that request.
+        for damage in
+            [cut_map, cut_value].into_iter().take(if example.ends_with("native") { 1 } else { 2 })
+        {
             let mut rig = Rig::start(example).await;
             let mut visitor = rig.damaged_session(damage).await;
             assert_eq!(visitor.session().await, json!({}));
@@ -190,9 +195,8 @@ async fn a_write_whose_answer_is_lost_is_not_sent_again() {
     for example in EXAMPLES {
         let rig = Rig::start(example).await;
         let mut visitor = Visitor::logged_in(rig.example.address).await;
-        let reply = visitor.send("PUT /session/big", &incompressible(2 * LARGE).to_string()).await;
+        let reply = visitor.send("PUT /session/big", &incompressible(2 * LARGE)).await;
         assert_eq!(reply.status, 503);
-        pause(300).await;
         assert_eq!(rig.link.large_requests.load(SeqCst), 1);
         assert!(rig.example.stop().contains("unknown"));
     }
@@ -204,7 +208,7 @@ async fn an_outage_is_a_503_and_logs_nobody_out() {
     let outage = async |example| {
         let rig = Rig::start(example).await;
         let mut visitor = Visitor::logged_in(rig.example.address).await;
-        rig.link.is_down.store(true, SeqCst);
+        rig.link.set_down(true);
         let refused = async |route| {
             let reply = visitor.clone().send(route, "1").await;
             assert_eq!(reply.status, 503, "{example} {route}");
@@ -216,17 +220,20 @@ async fn an_outage_is_a_503_and_logs_nobody_out() {
             refused("POST /rotate"),
             refused("DELETE /session")
         );
-        rig.link.is_down.store(false, SeqCst);
+        rig.link.set_down(false);
         assert_eq!(visitor.session().await, json!({"user": "ada"}));
     };
-    tokio::join!(outage(EXAMPLES[0]), outage(EXAMPLES[1]), only_routes_with_a_session_fail());
+    tokio::join!(
+        futures_util::future::join_all(EXAMPLES.map(outage)),
+        only_routes_with_a_session_fail()
+    );
 }
 
 async fn only_routes_with_a_session_fail() {
     let rig = Rig::start("axum_server").await;
     let mut visitor = Visitor::logged_in(rig.example.address).await;
     let mut same = visitor.clone();
-    rig.link.is_down.store(true, SeqCst);
+    rig.link.set_down(true);
     // The second handler sees no error, and answers 200.
     let (page, remember) = tokio::join!(visitor.send("GET /", ""), same.send("POST /remember", ""));
     assert_eq!((page.status, remember.status), (200, 503));

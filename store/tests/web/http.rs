@@ -14,6 +14,8 @@ pub struct Connection {
 pub struct Reply {
     pub status: u16,
     pub set_cookies: Vec<String>,
+    pub cache_control: String,
+    pub vary: String,
     pub body: String,
 }
 
@@ -31,12 +33,13 @@ impl Connection {
     }
 
     /// Sends a request such as `GET /session`, and waits for the reply.
-    pub async fn send(&mut self, route: &str, cookie: &str, body: &str) -> Reply {
-        let length = body.len();
-        let request = format!(
-            "{route} HTTP/1.1\r\nhost: localhost\r\ncookie: {cookie}\r\ncontent-length: {length}\r\n\r\n{body}"
+    pub async fn send(&mut self, route: &str, cookie: impl AsRef<[u8]>, body: &str) -> Reply {
+        let start = format!(
+            "{route} HTTP/1.1\r\nhost: localhost\r\ncontent-length: {}\r\ncookie: ",
+            body.len()
         );
-        self.stream.write_all(request.as_bytes()).await.expect("the server reads");
+        let request = [start.as_bytes(), cookie.as_ref(), b"\r\n\r\n", body.as_bytes()].concat();
+        self.stream.write_all(&request).await.expect("the server reads");
         self.buffer.clear();
         loop {
             let read = self.stream.read_buf(&mut self.buffer).await.expect("the server answers");
@@ -66,6 +69,8 @@ fn parse(bytes: &[u8]) -> Option<Reply> {
     Some(Reply {
         status: head.code?,
         set_cookies: values("set-cookie").map(Into::into).collect(),
+        cache_control: values("cache-control").collect::<Vec<_>>().join(", "),
+        vary: values("vary").collect::<Vec<_>>().join(", "),
         body,
     })
 }

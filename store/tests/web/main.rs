@@ -1,4 +1,4 @@
-//! The adapters and examples, over real HTTP.
+//! The four layers and their examples, over real HTTP.
 //!
 //! Tests that need a server are ignored by default: see `scripts/servers`. Those that run an
 //! example need it built, which `cargo test` does unless it is given `--test`.
@@ -7,21 +7,33 @@
 macro_rules! on_every_back_end {
     ($($case:ident),* $(,)?) => {$(
         mod $case {
-            #[test]
-            fn memory() {
-                crate::timing::run(async || super::$case("memory".to_owned()).await);
+            #[tokio::test]
+            async fn memory() {
+                super::$case("memory".to_owned()).await;
             }
 
-            #[test]
+            #[tokio::test]
+            async fn sqlite() {
+                let directory = tempfile::tempdir().unwrap();
+                super::$case(format!("sqlite://{}/sessions.db", directory.path().display())).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs PostgreSQL"]
+            async fn postgres() {
+                super::$case(crate::servers::env("SESSPACK_POSTGRES_URL")).await;
+            }
+
+            #[tokio::test]
             #[ignore = "needs Redis"]
-            fn redis() {
-                crate::timing::run(async || super::$case(crate::servers::redis_url()).await);
+            async fn redis() {
+                super::$case(crate::servers::env("SESSPACK_REDIS_URL")).await;
             }
 
-            #[test]
+            #[tokio::test]
             #[ignore = "needs MongoDB"]
-            fn mongodb() {
-                crate::timing::run(async || super::$case(crate::servers::mongodb_url()).await);
+            async fn mongodb() {
+                super::$case(crate::servers::env("SESSPACK_MONGODB_URL")).await;
             }
         }
     )*};
@@ -31,12 +43,14 @@ mod actix;
 #[cfg(unix)]
 mod browser;
 mod cases;
+mod cookie_settings;
+mod cookies;
 mod faults;
 mod http;
 mod login;
 mod migration;
+mod native;
 mod servers;
-mod timing;
 mod tower;
 mod tower_overlaps;
 mod visitor;

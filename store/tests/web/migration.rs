@@ -1,4 +1,4 @@
-//! Sessions that each framework's usual Redis store wrote, moving to every back end.
+//! Sessions that the frameworks' usual stores wrote, moving to ours.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use actix_web::cookie::Key;
 use serde_json::json;
 use sesspack_store::actix::SessionMiddleware;
 use sesspack_store::tower::SessionLayer;
+use sesspack_store::web;
 use time::{Duration, OffsetDateTime};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -15,13 +16,51 @@ use tower_sessions::session::{Id, Record};
 use tower_sessions::{Expiry, SessionManagerLayer, SessionStore, session_store};
 use tower_sessions_redis_store::RedisStore;
 use tower_sessions_redis_store::fred::prelude::{Client, ClientLike, Config};
+use tower_sessions_sqlx_store::{PostgresStore, SqliteStore};
 
-use crate::servers::{mongodb_url, redis_url, serve_actix, serve_axum, store};
+use crate::servers::{env, serve_actix, serve_axum, store};
 use crate::visitor::Visitor;
 use crate::{actix, tower};
 
+fn redis_url() -> String {
+    env("SESSPACK_REDIS_URL")
+}
+
 fn back_ends() -> [String; 3] {
-    ["memory".to_owned(), redis_url(), mongodb_url()]
+    ["memory".to_owned(), redis_url(), env("SESSPACK_MONGODB_URL")]
+}
+
+/// Both layers of ours, in the database in which `previous` wrote its rows.
+async fn moves_from(previous: impl SessionStore + Clone, url: &str) {
+    let before =
+        serve_axum(tower::routes().layer(SessionManagerLayer::new(previous.clone()))).await;
+    let layer = SessionLayer::new(store(url).await).with_previous_store(previous.clone());
+    sessions_move_over(before, serve_axum(tower::routes().layer(layer)).await).await;
+
+    let native = web::SessionLayer::new(store(url).await)
+        .with_cookie(web::CookieSettings::new().with_name("id"));
+    let mut browser = native.unwrap().with_previous_store(previous).unwrap().test_browser();
+    browser.receive([Visitor::logged_in(before).await.cookie]);
+    assert_eq!(browser.visit(async |it| it.get("user")).await.unwrap(), Some("ada".to_owned()));
+}
+
+#[tokio::test]
+async fn from_tower_sessions_sqlite_store() {
+    let directory = tempfile::tempdir().unwrap();
+    let url = format!("sqlite://{}/app.db", directory.path().display());
+    let previous =
+        SqliteStore::new(sqlx::SqlitePool::connect(&format!("{url}?mode=rwc")).await.unwrap());
+    previous.migrate().await.unwrap();
+    moves_from(previous, &url).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn from_tower_sessions_postgres_store() {
+    let url = env("SESSPACK_POSTGRES_URL");
+    let previous = PostgresStore::new(sqlx::PgPool::connect(&url).await.unwrap());
+    previous.migrate().await.unwrap();
+    moves_from(previous, &url).await;
 }
 
 async fn tower_redis_store() -> RedisStore<Client> {

@@ -1,25 +1,29 @@
 //! The servers under test: the examples as processes, and small applications within this one.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::process::{Child, Command, Stdio};
 
 use actix_web::dev::HttpServiceFactory;
 use actix_web::{App, HttpServer};
-use sesspack_store::{Config, Store};
+use sesspack_store::{Clock, Config, Store};
+use tokio::sync::{Mutex, mpsc};
 
-pub const EXAMPLES: [&str; 2] = ["axum_server", "actix_server"];
+pub const EXAMPLES: [&str; 4] = ["axum_native", "actix_native", "axum_server", "actix_server"];
 
-pub fn redis_url() -> String {
-    std::env::var("SESSPACK_REDIS_URL").expect("`scripts/servers env` sets SESSPACK_REDIS_URL")
-}
+pub const KEY: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
 
-pub fn mongodb_url() -> String {
-    std::env::var("SESSPACK_MONGODB_URL").expect("`scripts/servers env` sets SESSPACK_MONGODB_URL")
+pub fn env(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("`scripts/servers env` sets {name}"))
 }
 
 pub async fn store(url: &str) -> Store {
-    Store::connect(url, Config::new()).await.unwrap()
+    store_and_clock(url).await.0
+}
+
+pub async fn store_and_clock(url: &str) -> (Store, Clock) {
+    let clock = Clock::new();
+    (Store::connect(url, Config::new().with_clock(clock.clone())).await.unwrap(), clock)
 }
 
 /// A child process that ends with the test.
@@ -32,14 +36,23 @@ impl Drop for Process {
     }
 }
 
-/// A running example.
+/// A running example, whose requests can be held and whose clock can be moved.
 pub struct Example {
     process: Process,
+    lines: Mutex<mpsc::UnboundedReceiver<String>>,
+    log: std::thread::JoinHandle<String>,
     pub address: SocketAddr,
 }
 
 impl Example {
-    pub fn start(name: &str, flags: &[&str]) -> Self {
+    pub async fn start(name: &str, flags: &[&str]) -> Self {
+        Self::try_start(name, flags)
+            .await
+            .unwrap_or_else(|log| panic!("{name} did not start: {log}"))
+    }
+
+    /// Gives the log if the example does not start.
+    pub async fn try_start(name: &str, flags: &[&str]) -> Result<Self, String> {
         let program = std::env::current_exe()
             .unwrap()
             .parent()
@@ -47,34 +60,50 @@ impl Example {
             .with_file_name("examples")
             .join(name);
         let mut command = Command::new(program);
-        command
-            .args(["--listen", "127.0.0.1:0"])
-            .args(flags)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut process = Process(
-            command.spawn().expect("`cargo build -p sesspack-store --examples` builds the example"),
-        );
-        let mut line = String::new();
-        BufReader::new(process.0.stdout.take().unwrap()).read_line(&mut line).unwrap();
-        match line.trim().strip_prefix("listening on http://") {
-            Some(address) => Self { process, address: address.parse().unwrap() },
-            None => panic!("{name} did not start: {}", log_of(process)),
+        command.args(["--listen", "127.0.0.1:0", "--controls"]).args(flags);
+        let child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut process =
+            Process(child.expect("`cargo build -p sesspack-store --examples` builds the example"));
+        let (output, mut errors) =
+            (process.0.stdout.take().unwrap(), process.0.stderr.take().unwrap());
+        let (sender, mut lines) = mpsc::unbounded_channel();
+        std::thread::spawn(move || {
+            BufReader::new(output).lines().try_for_each(|line| sender.send(line.unwrap()))
+        });
+        let log = std::thread::spawn(move || {
+            let mut log = String::new();
+            errors.read_to_string(&mut log).unwrap();
+            log
+        });
+        match lines
+            .recv()
+            .await
+            .as_deref()
+            .and_then(|line| line.strip_prefix("listening on http://"))
+        {
+            Some(address) => {
+                Ok(Self { process, address: address.parse().unwrap(), lines: lines.into(), log })
+            }
+            None => Err(log.join().unwrap()),
         }
+    }
+
+    pub async fn expect(&self, line: &str) {
+        assert_eq!(self.lines.lock().await.recv().await.as_deref(), Some(line));
+    }
+
+    /// Gives a control, and waits until it has been carried out.
+    pub async fn control(&self, line: &str) {
+        writeln!(self.process.0.stdin.as_ref().unwrap(), "{line}").unwrap();
+        self.expect(line).await;
     }
 
     /// Stops the server, and gives what it logged.
     pub fn stop(self) -> String {
-        log_of(self.process)
+        drop(self.process);
+        self.log.join().unwrap()
     }
-}
-
-fn log_of(mut process: Process) -> String {
-    let mut stderr = process.0.stderr.take().unwrap();
-    drop(process);
-    let mut log = String::new();
-    stderr.read_to_string(&mut log).unwrap();
-    log
 }
 
 pub async fn serve_axum(app: axum::Router) -> SocketAddr {

@@ -14,15 +14,10 @@ use time::{Duration, OffsetDateTime};
 use tower_sessions::cookie::{Key, SameSite};
 use tower_sessions::{Expiry, Session};
 
-use crate::servers::{serve_axum, store};
-use crate::visitor::{Visitor, assert_no_cookie, max_age, pause};
+use crate::servers::{serve_axum, store, store_and_clock};
+use crate::visitor::{Visitor, assert_no_cookie, max_age};
 
-on_every_back_end!(
-    expiry_modes,
-    flush_clear_and_rotation,
-    spawned_tasks,
-    load_shows_what_other_requests_wrote
-);
+on_every_back_end!(expiry_modes, flush_clear_and_rotation, spawned_tasks);
 
 pub const MONTH: Expiry = Expiry::OnInactivity(Duration::days(30));
 
@@ -78,7 +73,8 @@ impl Visitor {
 
 async fn expiry_modes(url: String) {
     let default = Expiry::OnInactivity(Duration::minutes(30));
-    let server = serve_routes(SessionLayer::new(store(&url).await).with_expiry(default)).await;
+    let (store, clock) = store_and_clock(&url).await;
+    let server = serve_routes(SessionLayer::new(store).with_expiry(default)).await;
     let mut visitor = Visitor::logged_in(server).await;
     let modes = [
         (MONTH, Some(30 * 86_400 + 60)),
@@ -88,16 +84,17 @@ async fn expiry_modes(url: String) {
     ];
     for (round, (expiry, age)) in modes.into_iter().enumerate() {
         assert_eq!(visitor.set_expiry(expiry).await, age);
-        assert_eq!(max_age(&visitor.put("a", &round.to_string()).await), age);
+        visitor.put("a", &round.to_string()).await;
+        assert_eq!(max_age(&visitor.call("POST /rotate").await), age);
         assert_eq!(visitor.expiry().await, Some(expiry));
     }
 
-    let soon = Expiry::AtDateTime(OffsetDateTime::now_utc() + Duration::seconds(2));
-    assert!(matches!(visitor.set_expiry(soon).await, Some(1..=2)));
+    let soon = Expiry::AtDateTime(OffsetDateTime::now_utc() + Duration::minutes(20));
+    assert!(matches!(visitor.set_expiry(soon).await, Some(1190..=1201)));
     assert_eq!(visitor.expiry().await, Some(soon));
     for _ in 0..8 {
         visitor.session().await;
-        pause(400).await;
+        clock.advance(std::time::Duration::from_mins(4));
     }
     assert_eq!(visitor.session().await, json!({}), "reads do not move a fixed date");
 
@@ -162,13 +159,13 @@ async fn flush_clear_and_rotation(url: String) {
         session.cycle_id().await.unwrap();
         session.flush().await.unwrap();
     });
-    assert_eq!((old, visitor.cookie.as_str()), (json!({}), "id="));
+    assert_eq!((old, visitor.cookie.as_str()), (json!({}), ""));
 
     let (old, visitor) = after!(|session| {
         session.insert("a", 1).await.unwrap();
         session.delete().await.unwrap();
     });
-    assert_eq!((old, visitor.cookie.as_str()), (json!({}), "id="));
+    assert_eq!((old, visitor.cookie.as_str()), (json!({}), ""));
 
     let (old, _) = after!(|session| {
         session.insert("a", 1).await.unwrap();
@@ -178,46 +175,37 @@ async fn flush_clear_and_rotation(url: String) {
 }
 
 async fn spawned_tasks(url: String) {
-    let layer = SessionLayer::new(store(&url).await);
-    let late_write = async |session: Session| {
+    let (keep, mut kept) = tokio::sync::mpsc::unbounded_channel();
+    let handler = async move |session: Session| {
         session.get_value("user").await.unwrap();
-        tokio::spawn(async move {
-            pause(500).await;
-            session.insert("a", 1).await.unwrap();
-            session.save().await.unwrap();
-        });
+        keep.send(session).unwrap();
     };
-    let server = serve(layer.clone(), late_write).await;
-    let (mut staying, mut leaving) =
-        (Visitor::logged_in(server).await, Visitor::logged_in(server).await);
+    let server = serve(SessionLayer::new(store(&url).await), handler).await;
+    let mut outlive = async |visitor: &mut Visitor| {
+        visitor.call("POST /").await;
+        kept.recv().await.unwrap()
+    };
+    let late_write = async |session: Session| {
+        session.insert("a", 1).await.unwrap();
+        session.save().await.unwrap();
+    };
+
+    let mut staying = Visitor::logged_in(server).await;
     staying.set_expiry(MONTH).await;
-    staying.call("POST /").await;
+    let session = outlive(&mut staying).await;
     staying.put("b", "2").await;
-    leaving.call("POST /").await;
-    leaving.clone().call("DELETE /session").await;
-
-    let late_flush =
-        async |session: Session| drop(tokio::spawn(async move { session.flush().await }));
-    let mut flushed = Visitor::logged_in(serve(layer, late_flush).await).await;
-    flushed.clone().call("POST /").await;
-
-    pause(1500).await;
+    late_write(session).await;
     assert_eq!(staying.session().await, json!({"user": "ada", "a": 1, "b": 2}));
     assert_eq!(staying.expiry().await, Some(MONTH));
-    assert_eq!(leaving.session().await, json!({}));
-    assert_eq!(flushed.session().await, json!({}));
-}
 
-async fn load_shows_what_other_requests_wrote(url: String) {
-    let reload = async |session: Session| {
-        let before = session.get_value("a").await.unwrap();
-        pause(1500).await;
-        session.load().await.unwrap();
-        Json((before, session.get_value("a").await.unwrap()))
-    };
-    let visitor =
-        Visitor::logged_in(serve(SessionLayer::new(store(&url).await), reload).await).await;
-    assert_eq!(visitor.overlap("POST /", "", visitor.clone().put("a", "1")).await.body, "[null,1]");
+    let mut leaving = Visitor::logged_in(server).await;
+    let session = outlive(&mut leaving).await;
+    leaving.clone().call("DELETE /session").await;
+    late_write(session).await;
+    assert_eq!(leaving.session().await, json!({}));
+
+    outlive(&mut staying).await.flush().await.unwrap();
+    assert_eq!(staying.session().await, json!({}));
 }
 
 #[tokio::test]
@@ -267,7 +255,7 @@ async fn an_attribute_with_no_json_form_is_kept() {
     let store = Store::memory(Config::new()).unwrap();
     let mut session = store.new_session().unwrap();
     session.insert("wide", &u128::MAX).unwrap();
-    session.commit().await.unwrap();
+    assert_eq!(session.commit().await.unwrap(), sesspack_store::Outcome::Created);
     let id = session.id().unwrap();
     let server = serve_routes(SessionLayer::new(store.clone())).await;
     Visitor { server, cookie: format!("id={id}") }.put("a", "1").await;

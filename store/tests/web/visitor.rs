@@ -1,16 +1,17 @@
-//! A client that keeps its cookie, as a browser does.
+//! A client that keeps its cookies, as a browser does.
 
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use serde_json::Value;
+use tokio::sync::Barrier;
 
 use crate::http::{Connection, Reply};
-use crate::timing::step;
+use crate::servers::Example;
 
 #[derive(Clone)]
 pub struct Visitor {
     pub server: SocketAddr,
+    /// The `Cookie` header.
     pub cookie: String,
 }
 
@@ -32,14 +33,20 @@ impl Visitor {
     }
 
     pub async fn send(&mut self, route: &str, body: &str) -> Reply {
-        let delay = route.split_once("delay_ms=").map_or(0, |(_, delay)| delay.parse().unwrap());
-        let exchange =
-            async { Connection::open(self.server).await.send(route, &self.cookie, body).await };
-        let reply = step(Duration::from_millis(delay), exchange).await;
-        if let Some(cookie) = reply.cookie() {
-            self.cookie = cookie.to_owned();
-        }
+        let reply = Connection::open(self.server).await.send(route, &self.cookie, body).await;
+        self.receive(&reply);
         reply
+    }
+
+    pub fn receive(&mut self, reply: &Reply) {
+        for header in &reply.set_cookies {
+            let pair = header.split(';').next().unwrap();
+            let name = &pair[..=pair.find('=').unwrap()];
+            let others =
+                self.cookie.split("; ").filter(|it| !it.is_empty() && !it.starts_with(name));
+            let kept = others.chain(Some(pair).filter(|_| !header.contains("Max-Age=0")));
+            self.cookie = kept.collect::<Vec<_>>().join("; ");
+        }
     }
 
     /// A request that must succeed.
@@ -51,19 +58,45 @@ impl Visitor {
         succeeded(self.send(&format!("PUT /session/{name}"), json).await)
     }
 
-    pub async fn session(&mut self) -> Value {
-        serde_json::from_str(&self.call("GET /session").await.body).unwrap()
+    pub async fn json(&mut self, route: &str) -> Value {
+        serde_json::from_str(&self.call(route).await.body).unwrap()
     }
 
-    /// Sends a slow request with this cookie, and runs `meanwhile` after it has loaded the session.
-    pub async fn overlap(&self, route: &str, body: &str, meanwhile: impl Future) -> Reply {
-        let (mut slow, route) = (self.clone(), format!("{route}?delay_ms=1500"));
+    pub async fn session(&mut self) -> Value {
+        self.json("GET /session").await
+    }
+
+    /// Sends a request with this cookie to `example`, and runs `meanwhile` after it has loaded the session.
+    pub async fn overlap(
+        &self,
+        example: &Example,
+        route: &str,
+        body: &str,
+        meanwhile: impl Future,
+    ) -> Reply {
+        let (mut slow, route) = (self.at(example.address), format!("{route}?hold=it"));
         let meanwhile = async {
-            pause(600).await;
-            meanwhile.await
+            example.expect("holding it").await;
+            meanwhile.await;
+            example.control("release it").await;
         };
         tokio::join!(slow.send(&route, body), meanwhile).0
     }
+
+    /// Sends a request whose handler calls [`let_another_request_in`], and runs `meanwhile` then.
+    pub async fn gated(&mut self, route: &str, gate: &Barrier, meanwhile: impl Future) -> Reply {
+        let meanwhile = async {
+            gate.wait().await;
+            meanwhile.await;
+            gate.wait().await;
+        };
+        tokio::join!(self.send(route, ""), meanwhile).0
+    }
+}
+
+pub async fn let_another_request_in(gate: &Barrier) {
+    gate.wait().await;
+    gate.wait().await;
 }
 
 #[track_caller]
@@ -72,12 +105,8 @@ fn succeeded(reply: Reply) -> Reply {
     reply
 }
 
-pub async fn pause(milliseconds: u64) {
-    let length = Duration::from_millis(milliseconds);
-    step(length, tokio::time::sleep(length)).await;
-}
-
 /// The Max-Age of the reply's cookie, which must be there.
+#[track_caller]
 pub fn max_age(reply: &Reply) -> Option<i64> {
     let cookie = reply.set_cookies.last().expect("the reply sets a cookie");
     cookie
@@ -89,4 +118,10 @@ pub fn max_age(reply: &Reply) -> Option<i64> {
 #[track_caller]
 pub fn assert_no_cookie(reply: &Reply) {
     assert!(reply.set_cookies.is_empty(), "{reply:?}");
+}
+
+/// A JSON string that packs to about `bytes`.
+pub fn incompressible(bytes: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(0);
+    format!("\"{}\"", (0..bytes * 4 / 3).map(|_| random.alphanumeric()).collect::<String>())
 }

@@ -1,5 +1,7 @@
 //! What the tests share.
 
+pub mod certificates;
+pub mod gate;
 pub mod proxy;
 pub mod server;
 
@@ -21,7 +23,7 @@ pub async fn connect(url: &str) -> Store {
 pub async fn create(store: &Store, bytes: usize) -> Result<Session> {
     let mut session = store.new_session()?;
     session.insert("padding", &padding(bytes))?;
-    session.commit().await?;
+    assert_eq!(session.commit().await?, Outcome::Created);
     Ok(session)
 }
 
@@ -41,6 +43,11 @@ pub async fn open(store: &Store, id: &SessionId) -> Session {
 pub async fn set_count(session: &mut Session, count: u64) -> Result<Outcome> {
     session.insert("count", &count)?;
     session.commit().await
+}
+
+/// Sets the count of a session that must be live.
+pub async fn write_count(session: &mut Session, count: u64) {
+    assert_eq!(set_count(session, count).await.unwrap(), Outcome::Updated);
 }
 
 pub async fn count(store: &Store, id: &SessionId) -> Option<u64> {

@@ -13,6 +13,9 @@ pub enum Fault {
     Cut,
     /// Keep the request, and all after it on that connection, until [`Proxy::release`].
     Hold,
+    /// Close the connection without delivering the request, as a load balancer does with one that
+    /// it has forgotten.
+    Drop,
 }
 
 #[derive(Clone)]
@@ -89,13 +92,16 @@ async fn relay(mut client: TcpStream, server_port: u16, state: Arc<State>) -> st
         let trap = state.trap.lock().unwrap().take_if(|(it, _)| occurrences(request, it) > 0);
         if let Some((_, Fault::Hold)) = trap {
             state.releases.acquire().await.unwrap().forget();
+        } else if let Some((_, Fault::Drop)) = trap {
+            state.sprung.fetch_add(1, Ordering::SeqCst);
+            return Ok(());
         }
         server.write_all(request).await?;
         if let Some((_, fault)) = trap {
             let length = server.read(&mut down).await?;
             state.sprung.fetch_add(1, Ordering::SeqCst);
             match fault {
-                Fault::Cut => return Ok(()),
+                Fault::Cut | Fault::Drop => return Ok(()),
                 Fault::Hold => client.write_all(&down[..length]).await?,
             }
         }

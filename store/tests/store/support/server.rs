@@ -38,7 +38,7 @@ impl Server {
         Self::spawn(Command::new(program).arg("./conf").args(flags), port, &file).await
     }
 
-    /// A MongoDB that is to be the only member of a replica set.
+    /// A MongoDB that is to be a member of the replica set `sessions`.
     pub async fn mongodb_member() -> Self {
         let port = free_port();
         let file = format!(
@@ -140,5 +140,5 @@ fn command(line: &str) -> redis::Cmd {
 }
 
 pub fn key(id: &sesspack::SessionId) -> Vec<u8> {
-    [b"s:", id.as_bytes()].concat()
+    [&b"s:#"[..], sesspack_store::Handle::of(id).as_bytes()].concat()
 }

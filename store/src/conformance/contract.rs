@@ -1,0 +1,188 @@
+//! The trait's own methods.
+
+use std::collections::HashSet;
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use sesspack::SessionId;
+
+use super::steps::{noise, start};
+use crate::backend::{Expiry, Found, Stored, Swapped, Version, Write};
+use crate::record::Handle;
+use crate::store::Store;
+
+const HOUR: Duration = Duration::from_hours(1);
+
+/// One key of the back end.
+struct Slot(Store, Handle);
+
+fn new_write(record: &Bytes, version: u64, expiry: Expiry) -> Write<'_> {
+    Write { record, version: Version(version), expiry, depends_on: None }
+}
+
+fn in_hours(hours: u32) -> SystemTime {
+    SystemTime::now() + HOUR * hours
+}
+
+impl Slot {
+    fn new(store: &Store) -> Self {
+        Self(store.clone(), Handle::of(&SessionId::generate().unwrap()))
+    }
+
+    async fn read(&self) -> Option<Stored> {
+        match self.0.backend().read(&self.1, 1 << 20, self.0.call()).await.unwrap() {
+            Found::Record(stored) => Some(stored),
+            Found::Nothing => None,
+            Found::TooLarge { .. } => panic!("the record is not that large"),
+        }
+    }
+
+    async fn insert(&self, record: &str, version: u64, expiry: Expiry) -> bool {
+        let record = Bytes::from(record.to_owned());
+        let new = new_write(&record, version, expiry);
+        self.0.backend().insert(&self.1, new, self.0.call()).await.unwrap().is_some()
+    }
+
+    /// Answers the record as a store would hold it afterwards.
+    async fn swap(
+        &self,
+        old: &Stored,
+        record: &[u8],
+        version: u64,
+        expiry: Expiry,
+    ) -> Option<Stored> {
+        let record = Bytes::copy_from_slice(record);
+        let new = new_write(&record, version, expiry);
+        match self.0.backend().swap(&self.1, old, new, self.0.call()).await.unwrap() {
+            Swapped::Done(lease) => {
+                Some(Stored { record, version: Version(version), lease, ..old.clone() })
+            }
+            Swapped::Changed(_) => None,
+        }
+    }
+
+    async fn extend(&self, version: u64, hours: u32) -> bool {
+        self.0
+            .backend()
+            .extend(&self.1, Version(version), in_hours(hours), self.0.call())
+            .await
+            .unwrap()
+    }
+
+    async fn delete(&self, version: Option<u64>) -> bool {
+        self.0
+            .backend()
+            .delete(&self.1, version.map(Version), self.0.call())
+            .await
+            .unwrap()
+            .was_deleted
+    }
+
+    /// To the nearest hour.
+    async fn hours_left(&self) -> Option<u64> {
+        let left =
+            self.read().await.unwrap().expires_at?.duration_since(SystemTime::now()).unwrap();
+        Some((left + HOUR / 2).as_secs() / HOUR.as_secs())
+    }
+}
+
+pub(super) async fn versions_guard_every_write(store: Store) {
+    let slot = Slot::new(&store);
+    assert!(slot.insert("one", u64::MAX, Expiry::At(in_hours(1))).await);
+    assert!(!slot.insert("two", 2, Expiry::Never).await);
+    let first = slot.read().await.unwrap();
+    assert_eq!((&first.record[..], first.version), (&b"one"[..], Version(u64::MAX)));
+
+    let second = slot.swap(&first, b"two", 2, Expiry::Unchanged).await.unwrap();
+    assert!(slot.swap(&first, b"stale", 3, Expiry::Never).await.is_none());
+    assert!(!slot.extend(1, 9).await && !slot.delete(Some(1)).await);
+    assert_eq!(slot.hours_left().await, Some(1));
+    assert!(slot.extend(2, 3).await && slot.extend(2, 2).await);
+    assert_eq!(slot.hours_left().await, Some(3), "an extension never shortens");
+
+    let third = slot.swap(&second, b"three", 3, Expiry::Never).await.unwrap();
+    assert!(slot.extend(3, 1).await);
+    assert_eq!(slot.hours_left().await, None);
+    slot.swap(&third, b"tombstone", Version::TOMBSTONE.0, Expiry::At(in_hours(1))).await.unwrap();
+    assert!(!slot.delete(None).await);
+    assert_eq!(slot.hours_left().await, Some(1));
+    assert!(slot.delete(Some(Version::TOMBSTONE.0)).await);
+
+    assert!(slot.swap(&third, b"late", 4, Expiry::Never).await.is_none());
+    assert!(!slot.extend(3, 1).await && !slot.delete(None).await && slot.read().await.is_none());
+}
+
+pub(super) async fn an_expired_record_is_absent(store: Store) {
+    let slot = Slot::new(&store);
+    assert!(slot.insert("one", 1, Expiry::Never).await);
+    let past = Expiry::At(SystemTime::now() - HOUR);
+    let expired = slot.swap(&slot.read().await.unwrap(), b"two", 2, past).await.unwrap();
+    // A server's own clock cannot be moved, and its shortest time to live is a millisecond.
+    tokio::time::sleep(Duration::from_millis(5)).await;
+    assert!(slot.read().await.is_none() && !slot.extend(2, 1).await);
+    assert!(slot.swap(&expired, b"three", 3, Expiry::Never).await.is_none());
+    assert!(!slot.delete(None).await);
+    assert!(slot.insert("four", 4, Expiry::Never).await && slot.delete(None).await);
+}
+
+pub(super) async fn reads_are_bounded(store: Store) {
+    let [short, long, missing] = [(); 3].map(|()| Slot::new(&store));
+    assert!(
+        short.insert("123", 1, Expiry::Never).await
+            && long.insert("1234", 1, Expiry::At(in_hours(1))).await
+    );
+    let keys = [long.1, missing.1, short.1];
+    let mut found = store.backend().read_many(&keys, 4, store.call()).await.unwrap();
+    for key in &keys {
+        found.push(store.backend().read(key, 4, store.call()).await.unwrap());
+    }
+    assert_eq!(found.len(), 6);
+    for three in found.chunks(3) {
+        let is_right = matches!(three, [Found::TooLarge { expires_at: Some(_) }, Found::Nothing, Found::Record(it)] if it.record == "123");
+        assert!(is_right, "{three:?}");
+    }
+    assert!(short.delete(None).await && long.delete(None).await);
+}
+
+pub(super) async fn a_large_record_takes_any_edit(store: Store) {
+    let (slot, mut random) = (Slot::new(&store), fastrand::Rng::with_seed(0));
+    assert!(slot.insert(&noise(0, 9000), 1, Expiry::At(in_hours(1))).await);
+    let mut old = slot.read().await.unwrap();
+    for version in 2..80 {
+        let mut record = old.record.to_vec();
+        for _ in 0..random.u8(..4) {
+            let at = [0, random.usize(..record.len()), record.len()][random.usize(..3)];
+            let [removed, added] = [(); 2].map(|()| random.choice([0, 1, 1, 40, 300]).unwrap());
+            record.splice(at..record.len().min(at + removed), noise(version, added).bytes());
+        }
+        let written = slot.swap(&old, &record, version, Expiry::Unchanged).await.unwrap();
+        let read = slot.read().await.unwrap();
+        assert!(read.record == record && read.version == Version(version), "edit {version}");
+        old = if random.bool() { written } else { read };
+    }
+    assert_eq!(slot.hours_left().await, Some(1));
+    for (version, expiry, hours) in [
+        (80, Expiry::Never, None),
+        (81, Expiry::Unchanged, None),
+        (82, Expiry::At(in_hours(2)), Some(2)),
+    ] {
+        old = slot.swap(&old, &[&old.record[..], b"more"].concat(), version, expiry).await.unwrap();
+        assert_eq!(slot.hours_left().await, hours);
+    }
+    assert!(slot.delete(None).await);
+}
+
+pub(super) async fn a_scan_finds_every_session(store: Store) {
+    let mut missing = HashSet::new();
+    for _ in 0..30 {
+        missing.insert(Handle::of(&start(&store).await));
+    }
+    let mut scan = store.scan();
+    while let Some(found) = scan.next().await.unwrap() {
+        if missing.remove(&found.handle) {
+            assert_eq!(found.session.unwrap().attributes().get("user").unwrap(), Some(7));
+        }
+    }
+    assert_eq!(missing.len(), 0);
+    store.check_health().await.unwrap();
+}

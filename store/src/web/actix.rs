@@ -1,0 +1,166 @@
+//! The native middleware for actix-web.
+
+use std::future::{Ready, ready};
+use std::sync::Arc;
+
+use actix_web::body::EitherBody;
+use actix_web::dev::{Payload, Service, ServiceRequest, ServiceResponse, Transform, forward_ready};
+use actix_web::http::StatusCode;
+use actix_web::http::header::{COOKIE, ContentType, HeaderMap, HeaderName, HeaderValue};
+use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, ResponseError};
+use futures_util::future::LocalBoxFuture;
+
+use super::browser::TestBrowser;
+use super::cookie::{CookieSettings, SessionCookie};
+use super::headers::{explain, finish, impl_headers};
+use super::settings::Settings;
+use super::shared::{Closing, Session};
+use super::slot::{PeekedSession, Slot};
+use super::storage::Storage;
+use crate::error::{Error, Result};
+
+/// Gives the handlers inside it a [`Session`] to extract. Make it once, and give each worker a clone.
+///
+/// ```
+/// use actix_web::{App, web};
+/// use sesspack_store::web::{Session, SessionMiddleware};
+/// use sesspack_store::{Config, Store};
+///
+/// let sessions = SessionMiddleware::new(Store::memory(Config::new())?);
+/// let app = App::new()
+///     .route("/", web::get().to(async |session: Session| session.owner().unwrap_or_default()))
+///     .wrap(sessions.clone());
+/// # Ok::<(), sesspack_store::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SessionMiddleware(pub(crate) Arc<Settings>);
+
+impl SessionMiddleware {
+    /// A middleware with the default [`CookieSettings`], over a `Store` or a `CookieStore`.
+    pub fn new(storage: impl Into<Storage>) -> Self {
+        Self(Arc::new(Settings::with_default_cookie(storage.into())))
+    }
+
+    /// Sets the cookie's name and attributes. It fails if browsers would drop such a cookie.
+    pub fn with_cookie(mut self, cookie: CookieSettings) -> Result<Self> {
+        Arc::make_mut(&mut self.0).cookie = SessionCookie::new(cookie)?;
+        Ok(self)
+    }
+
+    /// A visitor of this middleware, for the application's tests.
+    pub fn test_browser(&self) -> TestBrowser {
+        TestBrowser::new(Arc::clone(&self.0))
+    }
+}
+
+impl<S, B> Transform<S, ServiceRequest> for SessionMiddleware
+where
+    S: Service<
+            ServiceRequest,
+            Response = ServiceResponse<B>,
+            Error = actix_web::Error,
+            Future: 'static,
+        >,
+    B: 'static,
+{
+    type Response = ServiceResponse<EitherBody<B>>;
+    type Error = actix_web::Error;
+    type Transform = SessionService<S>;
+    type InitError = ();
+    type Future = Ready<Result<SessionService<S>, ()>>;
+
+    fn new_transform(&self, inner: S) -> Self::Future {
+        // A copy for each worker, so that they do not share a reference count.
+        ready(Ok(SessionService { inner, settings: Arc::new(Settings::clone(&self.0)) }))
+    }
+}
+
+/// The service that [`SessionMiddleware`] makes.
+#[derive(Debug)]
+pub struct SessionService<S> {
+    inner: S,
+    settings: Arc<Settings>,
+}
+
+impl<S, B> Service<ServiceRequest> for SessionService<S>
+where
+    S: Service<
+            ServiceRequest,
+            Response = ServiceResponse<B>,
+            Error = actix_web::Error,
+            Future: 'static,
+        >,
+    B: 'static,
+{
+    type Response = ServiceResponse<EitherBody<B>>;
+    type Error = actix_web::Error;
+    type Future = LocalBoxFuture<'static, actix_web::Result<Self::Response>>;
+
+    forward_ready!(inner);
+
+    fn call(&self, request: ServiceRequest) -> Self::Future {
+        let (slot, owner) = Slot::new(&self.settings);
+        request.extensions_mut().insert(slot);
+        let handler = self.inner.call(request);
+        Box::pin(async move {
+            let mut response = handler.await?.map_into_left_body();
+            let Closing { cookies, error } = match owner.session() {
+                Some(session) if !session.close_if_settled() => {
+                    Box::pin(session.close(!response.status().is_server_error())).await
+                }
+                _ => Closing::default(),
+            };
+            if let Some(error) = error.filter(|error| error.status_code() != response.status()) {
+                response = response.error_response(error).map_into_right_body();
+            }
+            if owner.is_used() {
+                finish(response.headers_mut(), cookies);
+            }
+            Ok(response)
+        })
+    }
+}
+
+impl_headers!(HeaderMap, HeaderName, HeaderValue);
+
+impl ResponseError for Error {
+    fn status_code(&self) -> StatusCode {
+        StatusCode::from_u16(self.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        HttpResponse::build(self.status_code())
+            .content_type(ContentType::plaintext())
+            .body(explain(self))
+    }
+}
+
+/// It holds no clone of the request across an `await`, since actix-web panics if it routes a shared one.
+fn extract(request: &HttpRequest, slides: bool) -> impl Future<Output = Result<Session>> + use<> {
+    let slot = request.extensions().get::<Slot>().cloned();
+    let headers: Vec<HeaderValue> = request.headers().get_all(COOKIE).cloned().collect();
+    async move {
+        let headers: Vec<&[u8]> = headers.iter().map(HeaderValue::as_bytes).collect();
+        Slot::extract(slot.as_ref(), &headers, slides).await
+    }
+}
+
+impl FromRequest for Session {
+    type Error = Error;
+    type Future = LocalBoxFuture<'static, Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        Box::pin(extract(request, true))
+    }
+}
+
+impl FromRequest for PeekedSession {
+    type Error = Error;
+    type Future = LocalBoxFuture<'static, Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let session = extract(request, false);
+        Box::pin(async { session.await.map(Self) })
+    }
+}
