@@ -59,6 +59,8 @@ pub mod backend {
     pub use crate::backends::mongodb::MongoDb;
     #[cfg(feature = "redis")]
     pub use crate::backends::redis::Redis;
+    #[cfg(any(feature = "postgres", feature = "sqlite"))]
+    pub use crate::backends::sql::{Sql, SqlOptions};
 }
 
 /// The adapter for actix-session. Start at [`SessionMiddleware`](actix::SessionMiddleware).

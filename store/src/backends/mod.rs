@@ -5,6 +5,8 @@ pub(crate) mod memory;
 pub(crate) mod mongodb;
 #[cfg(feature = "redis")]
 pub(crate) mod redis;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+pub(crate) mod sql;
 
 use std::sync::Arc;
 
@@ -21,6 +23,10 @@ pub(crate) async fn connect(url: &str) -> Result<Arc<dyn Backend>> {
         "rediss" | "valkeys" => Arc::new(redis::Redis::connect(url).await?),
         #[cfg(feature = "mongodb")]
         "mongodb" => Arc::new(mongodb::MongoDb::connect(url).await?),
+        #[cfg(feature = "postgres")]
+        "postgres" | "postgresql" => Arc::new(sql::Sql::connect(url).await?),
+        #[cfg(feature = "sqlite")]
+        "sqlite" => Arc::new(sql::Sql::connect(url).await?),
         scheme => return Err(unsupported(scheme)),
     })
 }

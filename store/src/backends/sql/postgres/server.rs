@@ -1,0 +1,194 @@
+//! Running statements, and telling whether one that failed wrote anything.
+//!
+//! A pooler in transaction mode may change the server's connection between any two round trips, and
+//! sqlx takes two for a statement with parameters. So behind one, a statement is sent as plain text,
+//! or inside a transaction if it holds a record.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::TryStreamExt;
+use sqlx::postgres::{PgDatabaseError, PgRow, PgSeverity};
+use sqlx::{Connection, Executor, FromRow, PgConnection, PgPool, Row as _};
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+
+use super::dialect::{Values, write_out};
+use crate::backends::sql::database::{
+    Database, NO_CONNECTION, Row, Swept, acquire, cause, nothing_written,
+};
+use crate::backends::sql::statement::{Part, Statement, statement};
+use crate::error::{Error, Result};
+use crate::task::until;
+
+/// How many pages of 8 KiB one step of a sweep covers.
+const PAGES_PER_SWEEP: i64 = 32;
+
+const SERIALIZATION_FAILURE: &str = "40001";
+const READ_ONLY: &str = "25006";
+
+pub(in super::super) struct Server {
+    pool: PgPool,
+    table: String,
+    keeps_statements: bool,
+    /// Writes that wait for a disk or a lock leave a connection for reads.
+    writers: Semaphore,
+}
+
+/// Why a statement gave no answer.
+enum Failure {
+    NotSent(sqlx::Error),
+    /// The server refused it, or its transaction never reached the commit.
+    RolledBack(sqlx::Error),
+    ConnectionLost(sqlx::Error),
+    TimedOut,
+}
+
+#[derive(Default)]
+struct Answer {
+    rows: Vec<PgRow>,
+    changed: u64,
+}
+
+impl Server {
+    pub(super) fn new(pool: PgPool, table: String, keeps_statements: bool) -> Self {
+        let writers = (pool.options().get_max_connections() as usize).saturating_sub(1).max(1);
+        Self { pool, table, keeps_statements, writers: Semaphore::new(writers) }
+    }
+
+    async fn fetch(&self, statement: &Statement, deadline: Instant) -> Result<Vec<PgRow>> {
+        // After a restart, every connection in the pool may turn out to be dead.
+        let mut spare_attempts = self.pool.size();
+        loop {
+            return match self.run(statement, deadline).await {
+                Ok(answer) => Ok(answer.rows),
+                Err(Failure::ConnectionLost(_)) if spare_attempts > 0 => {
+                    spare_attempts -= 1;
+                    continue;
+                }
+                Err(Failure::TimedOut) => Err(Error::NO_ANSWER),
+                Err(
+                    Failure::NotSent(error)
+                    | Failure::RolledBack(error)
+                    | Failure::ConnectionLost(error),
+                ) => Err(nothing_written(&error)),
+            };
+        }
+    }
+
+    async fn run(&self, statement: &Statement, deadline: Instant) -> Result<Answer, Failure> {
+        loop {
+            let mut connection = acquire(&self.pool, deadline).await.map_err(Failure::NotSent)?;
+            if Instant::now() >= deadline {
+                return Err(Failure::NotSent(sqlx::Error::PoolTimedOut));
+            }
+            let sent = until(deadline, self.send(&mut connection, statement)).await;
+            let failure = match sent.unwrap_or(Err(Failure::TimedOut)) {
+                Ok(answer) => return Ok(answer),
+                Err(failure) => failure,
+            };
+            match &failure {
+                // Where transactions are serializable by default, this is how a race is lost.
+                Failure::RolledBack(error) if has_code(error, SERIALIZATION_FAILURE) => continue,
+                // After a failover, only a new connection finds the new primary.
+                Failure::RolledBack(error) if !has_code(error, READ_ONLY) => {}
+                _ => drop(connection.detach()),
+            }
+            return Err(failure);
+        }
+    }
+
+    async fn send(
+        &self,
+        connection: &mut PgConnection,
+        statement: &Statement,
+    ) -> Result<Answer, Failure> {
+        let has_record = statement.parts.iter().any(|part| matches!(part, Part::Record { .. }));
+        if !self.keeps_statements && !has_record {
+            let text = write_out(statement, &self.table, Values::InText).into_sql();
+            return collect(connection, sqlx::raw_sql(text)).await.map_err(Failure::after_sending);
+        }
+        let mut query = write_out(statement, &self.table, Values::AsParameters);
+        if self.keeps_statements {
+            return collect(connection, query.build()).await.map_err(Failure::after_sending);
+        }
+        let mut transaction = connection.begin().await.map_err(Failure::RolledBack)?;
+        let answer = collect(&mut transaction, query.build().persistent(false)).await;
+        let answer = answer.map_err(Failure::RolledBack)?;
+        transaction.commit().await.map_err(Failure::after_sending)?;
+        Ok(answer)
+    }
+}
+
+#[async_trait]
+impl Database for Server {
+    async fn read(&self, statement: Statement, deadline: Instant) -> Result<Vec<Row>> {
+        let rows = self.fetch(&statement, deadline).await?;
+        rows.iter().map(|row| Row::from_row(row).map_err(|error| nothing_written(&error))).collect()
+    }
+
+    async fn write(self: Arc<Self>, statement: Statement, deadline: Instant) -> Result<u64> {
+        let _turn = until(deadline, self.writers.acquire()).await.ok_or(NO_CONNECTION)?;
+        match self.run(&statement, deadline).await {
+            Ok(answer) => Ok(answer.changed),
+            Err(Failure::NotSent(error) | Failure::RolledBack(error)) => {
+                Err(nothing_written(&error))
+            }
+            Err(Failure::ConnectionLost(error)) => Err(Error::OutcomeUnknown(cause(&error))),
+            Err(Failure::TimedOut) => Err(Error::unanswered_write()),
+        }
+    }
+
+    /// It goes backwards by page, so that it asks for the table's size only once.
+    #[rustfmt::skip]
+    async fn sweep(self: Arc<Self>, from: Option<i64>, deadline: Instant) -> Result<Swept> {
+        let Some(end) = from else {
+            let size = statement![
+                "SELECT pg_relation_size(tableoid) / current_setting('block_size')::bigint FROM ",
+                Part::Table, " LIMIT 1",
+            ];
+            let rows = self.fetch(&size, deadline).await?;
+            let pages = rows.first().map(|row| row.try_get(0)).transpose();
+            return Ok(Swept { rows: 0, next: pages.map_err(|error| nothing_written(&error))? });
+        };
+        let start = (end - PAGES_PER_SWEEP).max(0);
+        // Both clocks must agree, so that a node whose clock is wrong logs nobody out.
+        let delete = statement![
+            "DELETE FROM ", Part::Table, " WHERE ctid >= format('(%s,0)', ", start,
+            ")::tid AND ctid < format('(%s,0)', ", end, ")::tid AND expires_at <= (SELECT least(",
+            Part::Now, ", (extract(epoch FROM now()) * 1000)::bigint))",
+        ];
+        let rows = self.write(delete.not_durable(), deadline).await?;
+        Ok(Swept { rows, next: (start > 0).then_some(start) })
+    }
+}
+
+impl Failure {
+    /// A fatal error can follow the commit, and a pooler reports a lost server in the class `08`.
+    fn after_sending(error: sqlx::Error) -> Self {
+        let reported = error.as_database_error().and_then(|it| it.try_downcast_ref());
+        let is_refusal = |it: &PgDatabaseError| {
+            it.severity() == PgSeverity::Error && !it.code().starts_with("08")
+        };
+        match reported.is_some_and(is_refusal) {
+            true => Self::RolledBack(error),
+            false => Self::ConnectionLost(error),
+        }
+    }
+}
+
+/// Reads to the end of the answer, since an error at the commit comes after the rows.
+async fn collect<'q>(
+    connection: &mut PgConnection,
+    query: impl sqlx::Execute<'q, sqlx::Postgres> + 'q,
+) -> sqlx::Result<Answer> {
+    let (mut steps, mut answer) = (connection.fetch_many(query), Answer::default());
+    while let Some(step) = steps.try_next().await? {
+        step.either(|done| answer.changed += done.rows_affected(), |row| answer.rows.push(row));
+    }
+    Ok(answer)
+}
+
+pub(super) fn has_code(error: &sqlx::Error, code: &str) -> bool {
+    error.as_database_error().and_then(|error| error.code()).is_some_and(|its| its == code)
+}

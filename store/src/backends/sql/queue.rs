@@ -1,0 +1,146 @@
+//! Jobs that wait for a worker, so that those which arrive while it is busy can go out together.
+//! A job that finds a worker free goes at once.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::background;
+use crate::error::{Error, Result};
+use crate::task::{lock, until};
+
+/// Time for a worker that gives up at the same deadline to say why.
+const GRACE: Duration = Duration::from_millis(10);
+
+pub(super) struct Queue<J, A> {
+    state: Mutex<State<J, A>>,
+    max_workers: usize,
+}
+
+struct State<J, A> {
+    waiting: BTreeMap<u64, Waiting<J, A>>,
+    arrivals: u64,
+    workers: usize,
+}
+
+pub(super) struct Waiting<J, A> {
+    pub(super) job: J,
+    pub(super) deadline: Instant,
+    pub(super) answer: oneshot::Sender<Result<A>>,
+}
+
+/// How a job ended.
+pub(super) enum Ended<A> {
+    Answered(Result<A>),
+    /// No worker took it in time, and none will.
+    NotTaken,
+    Unanswered,
+}
+
+/// The right to take jobs.
+pub(super) struct Worker<J, A> {
+    queue: Arc<Queue<J, A>>,
+    has_retired: bool,
+}
+
+/// Takes a job back when its caller stops waiting.
+struct Place<'a, J, A>(&'a Queue<J, A>, u64);
+
+impl<J, A> Queue<J, A> {
+    pub(super) fn new(max_workers: usize) -> Arc<Self> {
+        let state = State { waiting: BTreeMap::new(), arrivals: 0, workers: 0 };
+        Arc::new(Self { state: Mutex::new(state), max_workers })
+    }
+
+    /// Waits for the job's answer. If there is room for another worker, it runs `work`.
+    pub(super) async fn submit<F: Future<Output = ()> + Send + 'static>(
+        self: &Arc<Self>,
+        job: J,
+        deadline: Instant,
+        work: impl FnOnce(Worker<J, A>) -> F,
+    ) -> Ended<A> {
+        let (answer, answered) = oneshot::channel();
+        let (place, worker) = self.join(Waiting { job, deadline, answer });
+        if let Some(worker) = worker {
+            match background::runtime() {
+                Ok(runtime) => drop(runtime.spawn(work(worker))),
+                Err(error) => return Ended::Answered(Err(error)),
+            }
+        }
+        match until(deadline + GRACE, answered).await {
+            Some(Ok(answer)) => Ended::Answered(answer),
+            _ if place.leave() => Ended::NotTaken,
+            _ => Ended::Unanswered,
+        }
+    }
+
+    fn join(self: &Arc<Self>, waiting: Waiting<J, A>) -> (Place<'_, J, A>, Option<Worker<J, A>>) {
+        let state = &mut *lock(&self.state);
+        state.arrivals += 1;
+        state.waiting.insert(state.arrivals, waiting);
+        let worker = (state.workers < self.max_workers).then(|| {
+            state.workers += 1;
+            Worker { queue: Arc::clone(self), has_retired: false }
+        });
+        (Place(self, state.arrivals), worker)
+    }
+}
+
+impl<J, A> Worker<J, A> {
+    /// The deadline of the newest job. If no job is waiting, the worker must stop.
+    pub(super) fn more_work(&mut self) -> Option<Instant> {
+        let mut state = lock(&self.queue.state);
+        let deadline = state.waiting.last_key_value().map(|(_, newest)| newest.deadline);
+        self.has_retired = deadline.is_none();
+        state.workers -= usize::from(self.has_retired);
+        deadline
+    }
+
+    #[cfg(feature = "sqlite")]
+    pub(super) fn any_job(&self, matches: impl Fn(&J) -> bool) -> bool {
+        lock(&self.queue.state).waiting.values().any(|waiting| matches(&waiting.job))
+    }
+
+    /// Takes the oldest jobs that `fits` accepts, up to `most`.
+    pub(super) fn take(&self, most: usize, fits: impl Fn(&J) -> bool) -> Vec<Waiting<J, A>> {
+        let mut state = lock(&self.queue.state);
+        let taken = state.waiting.extract_if(.., |_, waiting| fits(&waiting.job));
+        taken.map(|(_, waiting)| waiting).take(most).collect()
+    }
+}
+
+/// Gives each job of a batch the error that ended it.
+pub(super) fn fail_all<J, A>(batch: Vec<Waiting<J, A>>, error: &Error) {
+    for waiting in batch {
+        let _caller_may_have_left = waiting.answer.send(Err(match error {
+            Error::Busy(reason) => Error::Busy(reason),
+            Error::Unavailable(cause) => Error::Unavailable(cause.to_string().into()),
+            Error::OutcomeUnknown(cause) => Error::OutcomeUnknown(cause.to_string().into()),
+            other => Error::Unavailable(other.to_string().into()),
+        }));
+    }
+}
+
+impl<J, A> Drop for Worker<J, A> {
+    fn drop(&mut self) {
+        if !self.has_retired {
+            lock(&self.queue.state).workers -= 1;
+        }
+    }
+}
+
+impl<J, A> Place<'_, J, A> {
+    /// Whether the job was still waiting.
+    fn leave(&self) -> bool {
+        lock(&self.0.state).waiting.remove(&self.1).is_some()
+    }
+}
+
+impl<J, A> Drop for Place<'_, J, A> {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
