@@ -12,8 +12,9 @@ use super::postgres;
 use super::reads::Reads;
 #[cfg(feature = "sqlite")]
 use super::sqlite;
-use super::statement::{KEYS_PER_PAGE, Statement};
+use super::statement::{KEYS_PER_PAGE, Statement, Touch};
 use super::sweeper::Sweeper;
+use super::touches::Touches;
 use crate::backend::{
     Backend, Call, Deleted, Found, Lease, Page, Receipt, Stored, Swapped, Version, Write,
     async_trait,
@@ -38,6 +39,7 @@ use crate::record::Handle;
 pub struct Sql {
     database: Arc<dyn Database>,
     reads: Reads,
+    touches: Touches,
     sweeper: Option<Arc<Sweeper>>,
 }
 
@@ -100,7 +102,9 @@ impl Sql {
     fn over(database: Arc<dyn Database>, options: &SqlOptions) -> Result<Self> {
         let start = |interval| Sweeper::start(Arc::clone(&database), interval).map(Arc::new);
         let sweeper = options.sweep_interval.map(start).transpose()?;
-        Ok(Self { reads: Reads::new(Arc::clone(&database)), database, sweeper })
+        let (reads, touches) =
+            (Reads::new(Arc::clone(&database)), Touches::new(Arc::clone(&database)));
+        Ok(Self { database, reads, touches, sweeper })
     }
 
     /// Whether the statement changed a row.
@@ -148,7 +152,7 @@ impl Backend for Sql {
         expires_at: SystemTime,
         call: Call<'_>,
     ) -> Result<bool> {
-        self.write(Statement::extend(*key, version, expires_at), call).await
+        self.touches.send(Touch::new(*key, version, expires_at), call.deadline).await
     }
 
     async fn delete(

@@ -4,12 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use sqlx::pool::{Pool, PoolConnection};
 use tokio::time::Instant;
 
 use super::statement::Statement;
 use crate::error::{Cause, Error, Result};
-use crate::task::until;
 
 /// How long connecting and making the table may take.
 pub(super) const SETUP_PATIENCE: Duration = Duration::from_secs(10);
@@ -39,13 +37,6 @@ pub(super) trait Database: Send + Sync + 'static {
     async fn sweep(self: Arc<Self>, from: Option<i64>, deadline: Instant) -> Result<Swept>;
 }
 
-pub(super) async fn acquire<D: sqlx::Database>(
-    pool: &Pool<D>,
-    deadline: Instant,
-) -> sqlx::Result<PoolConnection<D>> {
-    until(deadline, pool.acquire()).await.unwrap_or(Err(sqlx::Error::PoolTimedOut))
-}
-
 /// The error for a statement that is known to have changed nothing.
 pub(super) fn nothing_written(error: &sqlx::Error) -> Error {
     match error {
@@ -64,8 +55,8 @@ pub(super) fn cause(error: &sqlx::Error) -> Cause {
 }
 
 /// Fails unless the table exists and has the right columns.
-pub(super) fn probe(table: &str) -> String {
-    format!("SELECT handle, expires_at, version, record FROM {table} LIMIT 0")
+pub(super) fn probe(table: &str, key_columns: &str) -> String {
+    format!("SELECT {key_columns}, expires_at, version, record FROM {table} LIMIT 0")
 }
 
 pub(super) fn unusable_table(table: &str, error: &sqlx::Error) -> Error {

@@ -2,6 +2,7 @@
 
 mod background;
 mod client;
+mod connections;
 mod database;
 mod options;
 #[cfg(feature = "postgres")]
@@ -12,6 +13,7 @@ mod reads;
 mod sqlite;
 mod statement;
 mod sweeper;
+mod touches;
 mod url;
 
 pub use client::Sql;

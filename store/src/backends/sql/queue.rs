@@ -29,7 +29,7 @@ struct State<J, A> {
 pub(super) struct Waiting<J, A> {
     pub(super) job: J,
     pub(super) deadline: Instant,
-    pub(super) answer: oneshot::Sender<Result<A>>,
+    caller: oneshot::Sender<Result<A>>,
 }
 
 /// How a job ended.
@@ -62,8 +62,8 @@ impl<J, A> Queue<J, A> {
         deadline: Instant,
         work: impl FnOnce(Worker<J, A>) -> F,
     ) -> Ended<A> {
-        let (answer, answered) = oneshot::channel();
-        let (place, worker) = self.join(Waiting { job, deadline, answer });
+        let (caller, answered) = oneshot::channel();
+        let (place, worker) = self.join(Waiting { job, deadline, caller });
         if let Some(worker) = worker {
             match background::runtime() {
                 Ok(runtime) => drop(runtime.spawn(work(worker))),
@@ -105,17 +105,23 @@ impl<J, A> Worker<J, A> {
     }
 
     /// Takes the oldest jobs that `fits` accepts, up to `most`.
-    pub(super) fn take(&self, most: usize, fits: impl Fn(&J) -> bool) -> Vec<Waiting<J, A>> {
+    pub(super) fn take(&self, most: usize, mut fits: impl FnMut(&J) -> bool) -> Vec<Waiting<J, A>> {
         let mut state = lock(&self.queue.state);
         let taken = state.waiting.extract_if(.., |_, waiting| fits(&waiting.job));
         taken.map(|(_, waiting)| waiting).take(most).collect()
     }
 }
 
+impl<J, A> Waiting<J, A> {
+    pub(super) fn answer(self, answer: Result<A>) {
+        let _caller_may_have_left = self.caller.send(answer);
+    }
+}
+
 /// Gives each job of a batch the error that ended it.
 pub(super) fn fail_all<J, A>(batch: Vec<Waiting<J, A>>, error: &Error) {
     for waiting in batch {
-        let _caller_may_have_left = waiting.answer.send(Err(match error {
+        waiting.answer(Err(match error {
             Error::Busy(reason) => Error::Busy(reason),
             Error::Unavailable(cause) => Error::Unavailable(cause.to_string().into()),
             Error::OutcomeUnknown(cause) => Error::OutcomeUnknown(cause.to_string().into()),

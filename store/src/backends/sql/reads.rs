@@ -71,7 +71,7 @@ async fn read_batches(database: Arc<dyn Database>, mut worker: Worker<Handle, Fo
         match database.read(Statement::read(keys.clone(), LARGE), deadline).await {
             Ok(rows) => {
                 for (read, found) in batch.into_iter().zip(in_order(&keys, rows)) {
-                    let _caller_may_have_left = read.answer.send(Ok(found));
+                    read.answer(Ok(found));
                 }
             }
             Err(error) => fail_all(batch, &error),

@@ -16,11 +16,21 @@ pub(super) const KEYS_PER_PAGE: usize = 1000;
 pub(super) enum Part {
     Text(&'static str),
     Table,
+    PrimaryKey,
+    /// The columns that say whose row it is, and then their values for a new row.
+    KeyColumns,
+    KeyValues(Handle),
     /// The column `handle`, as 16 bytes.
     HandleBytes,
-    Handle(Handle),
-    /// The condition that a row has one of these handles.
-    HasHandle(Vec<Handle>),
+    /// The condition that a row has this handle.
+    HasHandle(Handle),
+    /// The condition that a row comes after this handle's, by primary key.
+    ComesAfter(Handle),
+    /// A `FROM` list and a `WHERE` clause that give at least the rows with these handles.
+    RowsOf(Vec<Handle>),
+    /// A `FROM` list and a `WHERE` clause that pair each row with its touch's version and expiry, as
+    /// `known` and `later`.
+    Touches(Vec<Touch>),
     Number(i64),
     /// The time at which the statement is sent, which may be long after it was made.
     Now,
@@ -30,6 +40,14 @@ pub(super) enum Part {
         #[cfg_attr(not(feature = "postgres"), expect(dead_code))]
         replaces: Bytes,
     },
+}
+
+/// A later expiry for a record that still has this version.
+#[derive(Clone, Copy)]
+pub(super) struct Touch {
+    pub(super) key: Handle,
+    pub(super) version: i64,
+    pub(super) expires_at: i64,
 }
 
 pub(super) struct Statement {
@@ -49,16 +67,20 @@ pub(super) use statement;
 impl Statement {
     /// A record of `max_bytes` or more comes as `NULL`.
     pub(super) fn read(keys: Vec<Handle>, max_bytes: usize) -> Self {
-        let live = statement![Part::HasHandle(keys), " AND expires_at > ", Part::Now];
-        Self::select(max_bytes).then(live)
+        let rows = match keys[..] {
+            [key] => statement![Part::Table, " WHERE ", Part::HasHandle(key)],
+            _ => statement![Part::RowsOf(keys)],
+        };
+        Self::select(max_bytes).then(rows).then(statement![" AND expires_at > ", Part::Now])
     }
 
     pub(super) fn scan(after: Option<Handle>) -> Self {
-        let start = match after {
-            Some(key) => statement!["handle > ", Part::Handle(key)],
-            None => statement!["TRUE"],
+        let rows = match after {
+            Some(key) => statement![Part::Table, " WHERE ", Part::ComesAfter(key)],
+            None => statement![Part::Table],
         };
-        Self::select(0).then(start).then(statement![" ORDER BY handle LIMIT ", KEYS_PER_PAGE])
+        let page = statement![" ORDER BY ", Part::PrimaryKey, " LIMIT ", KEYS_PER_PAGE];
+        Self::select(0).then(rows).then(page)
     }
 
     /// It replaces only a row that is waiting to be swept.
@@ -66,10 +88,11 @@ impl Statement {
     pub(super) fn insert(key: Handle, new: Write<'_>) -> Self {
         let record = Part::Record { bytes: new.record.clone(), replaces: Bytes::new() };
         statement![
-            "INSERT INTO ", Part::Table, " AS held (handle, expires_at, version, record) VALUES (",
-            Part::Handle(key), ", ", new.expiry.or(None), ", ", new.version, ", ", record,
-            ") ON CONFLICT (handle) DO UPDATE SET expires_at = excluded.expires_at, \
-             version = excluded.version, record = excluded.record WHERE held.expires_at <= ", Part::Now,
+            "INSERT INTO ", Part::Table, " AS held (", Part::KeyColumns, ", expires_at, version, record) \
+             VALUES (", Part::KeyValues(key), ", ", new.expiry.or(None), ", ", new.version, ", ", record,
+            ") ON CONFLICT (", Part::PrimaryKey, ") DO UPDATE SET handle = excluded.handle, \
+             expires_at = excluded.expires_at, version = excluded.version, record = excluded.record \
+             WHERE held.expires_at <= ", Part::Now,
         ]
     }
 
@@ -85,12 +108,22 @@ impl Statement {
     }
 
     #[rustfmt::skip]
-    pub(super) fn extend(key: Handle, version: Version, expires_at: SystemTime) -> Self {
+    pub(super) fn extend(Touch { key, version, expires_at }: Touch) -> Self {
         let update = statement![
-            "UPDATE ", Part::Table, " SET expires_at = CASE WHEN expires_at < ", Some(expires_at),
-            " THEN ", Some(expires_at), " ELSE expires_at END",
+            "UPDATE ", Part::Table, " SET expires_at = CASE WHEN expires_at < ", expires_at,
+            " THEN ", expires_at, " ELSE expires_at END",
         ];
-        update.where_live(key, Some(version)).not_durable()
+        update.where_live(key, Some(Version(version.cast_unsigned()))).not_durable()
+    }
+
+    #[rustfmt::skip]
+    pub(super) fn extend_all(touches: Vec<Touch>) -> Self {
+        let update = statement![
+            "UPDATE ", Part::Table, " AS held SET expires_at = CASE WHEN expires_at < later THEN later \
+             ELSE expires_at END FROM ", Part::Touches(touches), " AND version = known AND expires_at > ",
+            Part::Now,
+        ];
+        update.not_durable()
     }
 
     pub(super) fn delete(key: Handle, version: Option<Version>) -> Self {
@@ -106,7 +139,7 @@ impl Statement {
     fn select(max_bytes: usize) -> Self {
         statement![
             "SELECT ", Part::HandleBytes, ", expires_at, version, CASE WHEN length(record) < ",
-            max_bytes, " THEN record END FROM ", Part::Table, " WHERE ",
+            max_bytes, " THEN record END FROM ",
         ]
     }
 
@@ -116,7 +149,7 @@ impl Statement {
             Some(version) => statement![" AND version = ", version],
             None => statement![" AND version <> ", Version::TOMBSTONE],
         };
-        self.then(statement![" WHERE ", Part::HasHandle(vec![key])])
+        self.then(statement![" WHERE ", Part::HasHandle(key)])
             .then(has_version)
             .then(statement![" AND expires_at > ", Part::Now])
     }
@@ -125,6 +158,16 @@ impl Statement {
         self.parts.extend(rest.parts);
         self
     }
+}
+
+impl Touch {
+    pub(super) fn new(key: Handle, version: Version, expires_at: SystemTime) -> Self {
+        Self { key, version: version.0.cast_signed(), expires_at: to_column(Some(expires_at)) }
+    }
+}
+
+fn to_column(expiry: Option<SystemTime>) -> i64 {
+    expiry.and_then(|time| to_millis(time).try_into().ok()).unwrap_or(NEVER)
 }
 
 /// Milliseconds since 1970, rounded down so that no session ends early.
@@ -158,6 +201,6 @@ impl From<Version> for Part {
 
 impl From<Option<SystemTime>> for Part {
     fn from(expiry: Option<SystemTime>) -> Self {
-        Self::Number(expiry.and_then(|time| to_millis(time).try_into().ok()).unwrap_or(NEVER))
+        Self::Number(to_column(expiry))
     }
 }

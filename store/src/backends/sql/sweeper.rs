@@ -17,7 +17,7 @@ use crate::stats::Counters;
 const STEP_PATIENCE: Duration = Duration::from_secs(10);
 
 /// After each step the sweep rests for this many times as long, so a busy database slows it down.
-const REST: u32 = 4;
+const REST: u32 = 9;
 
 /// Sweeps until it is dropped.
 pub(super) struct Sweeper {

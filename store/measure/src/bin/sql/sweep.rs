@@ -18,16 +18,16 @@ const LONGEST_SWEEP: Duration = Duration::from_mins(5);
 pub async fn add_expired_rows(database: &Database) -> Result<()> {
     let pool = database.emptied().await?;
     Visitors::ours(&pool, &samples(&FILES)?).await?;
-    let (handle, settle) = match pool {
-        Pool::Postgres(_) => ("gen_random_uuid()", ["VACUUM ANALYZE", "CHECKPOINT"]),
+    let (columns, key, settle) = match pool {
+        Pool::Postgres(_) => ("handle", "gen_random_uuid()", ["VACUUM ANALYZE", "CHECKPOINT"]),
         Pool::Sqlite(_) => {
-            ("randomblob(16)", ["PRAGMA synchronous = FULL", "PRAGMA wal_checkpoint(TRUNCATE)"])
+            ("place, handle", "random(), randomblob(16)", ["PRAGMA synchronous = FULL", "PRAGMA wal_checkpoint(TRUNCATE)"])
         }
     };
     pool.run(&format!(
         "WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 100) \
-         INSERT INTO {OUR_TABLE} (handle, expires_at, version, record) \
-         SELECT {handle}, 1, version, record FROM copies, {OUR_TABLE} LIMIT {EXPIRED_ROWS}; \
+         INSERT INTO {OUR_TABLE} ({columns}, expires_at, version, record) \
+         SELECT {key}, 1, version, record FROM copies, {OUR_TABLE} LIMIT {EXPIRED_ROWS}; \
          DELETE FROM {OUR_TABLE} WHERE expires_at > 1"
     ))
     .await?;

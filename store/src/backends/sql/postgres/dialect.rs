@@ -38,16 +38,20 @@ pub(super) fn write_out(
             Part::Text(text) => query.push(text),
             Part::Table => query.push(table),
             Part::HandleBytes => query.push("uuid_send(handle)"),
-            Part::Handle(key) => values.push(&mut query, key.to_string(), "uuid"),
-            Part::HasHandle(keys) if keys.len() == 1 => {
-                values.push(query.push("handle = "), keys[0].to_string(), "uuid")
+            Part::PrimaryKey | Part::KeyColumns => query.push("handle"),
+            Part::KeyValues(key) => values.push(&mut query, key.to_string(), "uuid"),
+            Part::HasHandle(key) => values.push(query.push("handle = "), key.to_string(), "uuid"),
+            Part::ComesAfter(key) => values.push(query.push("handle > "), key.to_string(), "uuid"),
+            Part::RowsOf(keys) => {
+                query.push(table).push(" WHERE handle = ANY (");
+                values.push_list(&mut query, keys.iter(), "uuid[]").push(")")
             }
-            Part::HasHandle(keys) => {
-                let keys: Vec<String> = keys.iter().map(ToString::to_string).collect();
-                // The subquery hides the list's length, which would have each one planned anew.
-                query.push("handle = ANY ((SELECT ");
-                values.push(&mut query, format!("{{{}}}", keys.join(",")), "uuid[]");
-                query.push(")::uuid[])")
+            Part::Touches(touches) => {
+                let all = || touches.iter();
+                values.push_list(query.push("unnest("), all().map(|it| it.key), "uuid[]");
+                values.push_list(query.push(", "), all().map(|it| it.version), "bigint[]");
+                values.push_list(query.push(", "), all().map(|it| it.expires_at), "bigint[]");
+                query.push(") AS touch (touched, known, later) WHERE handle = touched")
             }
             Part::Number(number) => values.push(&mut query, *number, "bigint"),
             Part::Now => values.push(&mut query, now(), "bigint"),
@@ -73,6 +77,18 @@ impl Values {
             Self::InText => query.push(format_args!("'{value}'")),
         };
         query.push("::").push(type_name)
+    }
+
+    /// The subquery hides the list's length, which would have the statement planned anew each time.
+    fn push_list<'q>(
+        self,
+        query: &'q mut QueryBuilder<Postgres>,
+        items: impl Iterator<Item = impl ToString>,
+        type_name: &str,
+    ) -> &'q mut QueryBuilder<Postgres> {
+        let items: Vec<String> = items.map(|item| item.to_string()).collect();
+        let list = format!("{{{}}}", items.join(","));
+        self.push(query.push("(SELECT "), list, type_name).push(")::").push(type_name)
     }
 }
 

@@ -9,26 +9,25 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::TryStreamExt;
 use sqlx::postgres::{PgDatabaseError, PgRow, PgSeverity};
-use sqlx::{Connection, Executor, FromRow, PgConnection, PgPool, Row as _};
+use sqlx::{Connection, Executor, FromRow, PgConnection, PgPool, Postgres, Row as _};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::dialect::{Values, write_out};
-use crate::backends::sql::database::{
-    Database, NO_CONNECTION, Row, Swept, acquire, cause, nothing_written,
-};
+use crate::backends::sql::connections::Connections;
+use crate::backends::sql::database::{Database, NO_CONNECTION, Row, Swept, cause, nothing_written};
 use crate::backends::sql::statement::{Part, Statement, statement};
 use crate::error::{Error, Result};
 use crate::task::until;
 
 /// How many pages of 8 KiB one step of a sweep covers.
-const PAGES_PER_SWEEP: i64 = 32;
+const PAGES_PER_SWEEP: i64 = 16;
 
 const SERIALIZATION_FAILURE: &str = "40001";
 const READ_ONLY: &str = "25006";
 
 pub(in super::super) struct Server {
-    pool: PgPool,
+    connections: Connections<Postgres>,
     table: String,
     keeps_statements: bool,
     /// Writes that wait for a disk or a lock leave a connection for reads.
@@ -53,12 +52,17 @@ struct Answer {
 impl Server {
     pub(super) fn new(pool: PgPool, table: String, keeps_statements: bool) -> Self {
         let writers = (pool.options().get_max_connections() as usize).saturating_sub(1).max(1);
-        Self { pool, table, keeps_statements, writers: Semaphore::new(writers) }
+        Self {
+            connections: Connections::new(pool),
+            table,
+            keeps_statements,
+            writers: Semaphore::new(writers),
+        }
     }
 
     async fn fetch(&self, statement: &Statement, deadline: Instant) -> Result<Vec<PgRow>> {
         // After a restart, every connection in the pool may turn out to be dead.
-        let mut spare_attempts = self.pool.size();
+        let mut spare_attempts = self.connections.pool.size();
         loop {
             return match self.run(statement, deadline).await {
                 Ok(answer) => Ok(answer.rows),
@@ -78,13 +82,17 @@ impl Server {
 
     async fn run(&self, statement: &Statement, deadline: Instant) -> Result<Answer, Failure> {
         loop {
-            let mut connection = acquire(&self.pool, deadline).await.map_err(Failure::NotSent)?;
+            let mut connection =
+                self.connections.borrow(deadline).await.map_err(Failure::NotSent)?;
             if Instant::now() >= deadline {
                 return Err(Failure::NotSent(sqlx::Error::PoolTimedOut));
             }
             let sent = until(deadline, self.send(&mut connection, statement)).await;
             let failure = match sent.unwrap_or(Err(Failure::TimedOut)) {
-                Ok(answer) => return Ok(answer),
+                Ok(answer) => {
+                    self.connections.keep(connection);
+                    return Ok(answer);
+                }
                 Err(failure) => failure,
             };
             match &failure {
@@ -92,7 +100,7 @@ impl Server {
                 Failure::RolledBack(error) if has_code(error, SERIALIZATION_FAILURE) => continue,
                 // After a failover, only a new connection finds the new primary.
                 Failure::RolledBack(error) if !has_code(error, READ_ONLY) => {}
-                _ => drop(connection.detach()),
+                _ => connection.discard(),
             }
             return Err(failure);
         }
@@ -180,7 +188,7 @@ impl Failure {
 /// Reads to the end of the answer, since an error at the commit comes after the rows.
 async fn collect<'q>(
     connection: &mut PgConnection,
-    query: impl sqlx::Execute<'q, sqlx::Postgres> + 'q,
+    query: impl sqlx::Execute<'q, Postgres> + 'q,
 ) -> sqlx::Result<Answer> {
     let (mut steps, mut answer) = (connection.fetch_many(query), Answer::default());
     while let Some(step) = steps.try_next().await? {

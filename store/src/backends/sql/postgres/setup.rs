@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, PgPool, Row};
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use super::dialect::create_table;
 use super::server::{Server, has_code};
 use crate::backends::sql::database::{
-    SETUP_PATIENCE, acquire, nothing_written, probe, unusable_table,
+    NO_CONNECTION, SETUP_PATIENCE, nothing_written, probe, unusable_table,
 };
 use crate::backends::sql::options::SqlOptions;
 use crate::backends::sql::url::Url;
@@ -47,8 +47,9 @@ pub(in super::super) async fn connect(url: &str) -> Result<(PgPool, SqlOptions)>
 
 pub(in super::super) async fn open(pool: PgPool, options: &SqlOptions) -> Result<Server> {
     options.check()?;
-    let (table, deadline) = (options.quoted_table(), Instant::now() + SETUP_PATIENCE);
-    let mut connection = acquire(&pool, deadline).await.map_err(|error| nothing_written(&error))?;
+    let table = options.quoted_table();
+    let connection = timeout(SETUP_PATIENCE, pool.acquire()).await.map_err(|_| NO_CONNECTION)?;
+    let mut connection = connection.map_err(|error| nothing_written(&error))?;
     let set_up = async {
         let is_direct =
             is_direct(&mut connection).await.map_err(|error| nothing_written(&error))?;
@@ -108,7 +109,7 @@ fn pool_options(is_direct: bool) -> PgPoolOptions {
 /// It looks first, because `IF NOT EXISTS` needs the right to create even what exists.
 async fn ensure_table(connection: &mut PgConnection, options: &SqlOptions) -> sqlx::Result<()> {
     let table = options.quoted_table();
-    match execute(connection, probe(&table)).await {
+    match execute(connection, probe(&table, "handle")).await {
         Err(error) if has_code(&error, NO_SUCH_TABLE) => {}
         probed => return probed,
     }
@@ -121,7 +122,7 @@ async fn ensure_table(connection: &mut PgConnection, options: &SqlOptions) -> sq
         made = made_schema.and(execute(connection, create_table(&table)).await);
     }
     // A node that loses the race to make them gets an error, once the winner has committed.
-    execute(connection, probe(&table)).await.or_else(|missing| made.and(Err(missing)))
+    execute(connection, probe(&table, "handle")).await.or_else(|missing| made.and(Err(missing)))
 }
 
 async fn execute(connection: &mut PgConnection, sql: String) -> sqlx::Result<()> {

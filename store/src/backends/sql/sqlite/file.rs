@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::dialect::write_out;
 use super::locks::{refused, when_unlocked};
 use super::writer::Writer;
-use crate::backends::sql::database::{Database, Row, Swept, acquire};
+use crate::backends::sql::database::{Database, Row, Swept};
 use crate::backends::sql::statement::{Part, Statement, statement};
 use crate::error::Result;
 
@@ -26,8 +26,12 @@ impl File {
         deadline: Instant,
     ) -> Result<Vec<R>> {
         let attempt = || async {
-            let mut connection = acquire(&self.0.pool, deadline).await?;
-            write_out(statement, &self.0.table).build_query_as().fetch_all(&mut *connection).await
+            let Writer { connections, table, .. } = &*self.0;
+            let mut connection = connections.borrow(deadline).await?;
+            let rows =
+                write_out(statement, table).build_query_as().fetch_all(&mut *connection).await?;
+            connections.keep(connection);
+            Ok(rows)
         };
         when_unlocked(deadline, attempt).await.map_err(|error| refused(&error))
     }
@@ -49,15 +53,15 @@ impl Database for File {
         let start = from.unwrap_or(i64::MIN);
         let look = statement![
             "SELECT max(place), min(expires_at) <= ", Part::Now,
-            " FROM (SELECT rowid AS place, expires_at FROM ", Part::Table, " WHERE rowid >= ", start,
-            " ORDER BY rowid LIMIT ", ROWS_PER_SWEEP, ")",
+            " FROM (SELECT place, expires_at FROM ", Part::Table, " WHERE place >= ", start,
+            " ORDER BY place LIMIT ", ROWS_PER_SWEEP, ")",
         ];
         let seen: Vec<(Option<i64>, Option<bool>)> = self.fetch(&look, deadline).await?;
         let [(Some(last), Some(has_expired_rows))] = seen[..] else {
             return Ok(Swept { rows: 0, next: None });
         };
         let delete = statement![
-            "DELETE FROM ", Part::Table, " WHERE rowid BETWEEN ", start, " AND ", last,
+            "DELETE FROM ", Part::Table, " WHERE place BETWEEN ", start, " AND ", last,
             " AND expires_at <= ", Part::Now,
         ];
         let rows = match has_expired_rows {

@@ -13,10 +13,11 @@ use super::dialect::create_table;
 use super::file::File;
 use super::locks::{is_locked, refused, when_unlocked};
 use super::writer::Writer;
-use crate::backends::sql::database::{SETUP_PATIENCE, acquire, cause, probe, unusable_table};
+use crate::backends::sql::database::{SETUP_PATIENCE, cause, probe, unusable_table};
 use crate::backends::sql::options::SqlOptions;
 use crate::backends::sql::url::{Url, decode};
 use crate::error::{Error, Result};
+use crate::task::until;
 
 /// The size to which the write-ahead log is cut back after a burst.
 const MAX_IDLE_LOG_BYTES: usize = 16 << 20;
@@ -81,8 +82,10 @@ fn create_private(path: &Path) -> io::Result<()> {
 async fn ensure_table(pool: &SqlitePool, options: &SqlOptions) -> Result<String> {
     let (table, deadline) = (options.quoted_table(), Instant::now() + SETUP_PATIENCE);
     let attempt = || async {
-        let script = AssertSqlSafe(create_table(&table) + &probe(&table));
-        acquire(pool, deadline).await?.execute(sqlx::raw_sql(script)).await
+        let script = AssertSqlSafe(create_table(&table) + &probe(&table, "place, handle"));
+        until(deadline, pool.execute(sqlx::raw_sql(script)))
+            .await
+            .unwrap_or(Err(sqlx::Error::PoolTimedOut))
     };
     match when_unlocked(deadline, attempt).await {
         Ok(_) => Ok(table),

@@ -4,12 +4,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::{Connection, Executor, SqlitePool};
+use sqlx::{Connection, Executor, Sqlite, SqlitePool};
 use tokio::time::{Instant, sleep};
 
 use super::dialect::write_out;
 use super::locks::{LOCKED, PAUSE, SQLITE_FULL, is_locked, primary_code, refused};
-use crate::backends::sql::database::{acquire, cause};
+use crate::backends::sql::connections::Connections;
+use crate::backends::sql::database::cause;
 use crate::backends::sql::queue::{Ended, Queue, Waiting, Worker, fail_all};
 use crate::backends::sql::statement::Statement;
 use crate::error::{Error, Result};
@@ -22,7 +23,7 @@ const TAKES_TURNS_FOR: Duration = Duration::from_secs(1);
 type Batch = Vec<Waiting<Statement, u64>>;
 
 pub(super) struct Writer {
-    pub(super) pool: SqlitePool,
+    pub(super) connections: Connections<Sqlite>,
     pub(super) table: String,
     /// In a pool of the store's own, each transaction chooses whether to wait for the disk.
     sets_durability: bool,
@@ -44,7 +45,12 @@ enum Failure {
 
 impl Writer {
     pub(super) fn new(pool: SqlitePool, table: String, sets_durability: bool) -> Arc<Self> {
-        Arc::new(Self { pool, table, sets_durability, queue: Queue::new(1) })
+        Arc::new(Self {
+            connections: Connections::new(pool),
+            table,
+            sets_durability,
+            queue: Queue::new(1),
+        })
     }
 
     pub(super) async fn write(
@@ -115,8 +121,8 @@ impl Shift {
     /// An empty batch is filled once the file is locked. A write that runs out of time before then is
     /// thus known not to have happened.
     async fn try_commit(&self, batch: &mut Batch, deadline: Instant) -> Result<Vec<u64>, Failure> {
-        let Writer { pool, table, sets_durability, .. } = &*self.writer;
-        let mut connection = acquire(pool, deadline).await?;
+        let Writer { connections, table, sets_durability, .. } = &*self.writer;
+        let mut connection = connections.borrow(deadline).await?;
         let is_durable =
             !sets_durability || !batch.is_empty() || self.worker.any_job(|job| job.is_durable);
         if *sets_durability {
@@ -135,8 +141,12 @@ impl Shift {
             let done = transaction.execute(write_out(&write.job, table).build()).await?;
             changed.push(done.rows_affected());
         }
-        match transaction.commit().await {
-            Ok(()) => Ok(changed),
+        let committed = transaction.commit().await;
+        match committed {
+            Ok(()) => {
+                connections.keep(connection);
+                Ok(changed)
+            }
             Err(error) if is_locked(&error) || primary_code(&error) == Some(SQLITE_FULL) => {
                 Err(Failure::RolledBack(error))
             }
@@ -153,7 +163,7 @@ fn answer(batch: Batch, result: Result<Vec<u64>, Failure>) {
     match result {
         Ok(changed) => {
             for (write, rows) in batch.into_iter().zip(changed) {
-                let _caller_may_have_left = write.answer.send(Ok(rows));
+                write.answer(Ok(rows));
             }
         }
         Err(Failure::RolledBack(error)) => fail_all(batch, &refused(&error)),
