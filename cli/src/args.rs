@@ -6,8 +6,11 @@ use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
+use crate::dictionary::Dictionaries;
+use crate::store_args::StoreCommand;
+
 /// Packs web sessions into as few bytes as possible.
-#[derive(Debug, Parser)]
+#[derive(Parser)]
 #[command(
     name = "sesspack",
     version,
@@ -24,7 +27,7 @@ pub struct Args {
     pub command: Command,
 }
 
-#[derive(Debug, Subcommand)]
+#[derive(Subcommand)]
 pub enum Command {
     /// Check that sessions round-trip, and print their sizes beside JSON and MessagePack
     #[command(after_help = "Examples:
@@ -104,6 +107,12 @@ Examples:
         #[arg(value_name = "D", value_hint = ValueHint::FilePath)]
         dictionary: PathBuf,
     },
+    /// Print a new random key, for sealing stored sessions or cookies
+    #[command(after_help = "Example:
+  (umask 077; sesspack key > session.keys)")]
+    Key,
+    #[command(flatten)]
+    Store(StoreCommand),
     /// Print a shell's completion script
     #[command(after_help = "Example:
   sesspack completions bash > ~/.local/share/bash-completion/completions/sesspack")]
@@ -111,11 +120,4 @@ Examples:
         /// The shell that will run the script
         shell: Shell,
     },
-}
-
-#[derive(Debug, clap::Args)]
-pub struct Dictionaries {
-    /// A trained dictionary. If repeated, the first writes and all read
-    #[arg(short = 'd', long = "dictionary", value_name = "D", value_hint = ValueHint::FilePath)]
-    pub paths: Vec<PathBuf>,
 }

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clap::ValueHint;
 use sesspack::{Codec, Dictionary};
 use tempfile::NamedTempFile;
 
@@ -12,6 +13,13 @@ use crate::text;
 
 /// Far past any dictionary, so that a wrong file is refused without being read whole.
 const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, clap::Args)]
+pub struct Dictionaries {
+    /// A trained dictionary. If repeated, the first writes and all read
+    #[arg(short = 'd', long = "dictionary", value_name = "D", value_hint = ValueHint::FilePath)]
+    pub paths: Vec<PathBuf>,
+}
 
 /// A codec that writes with the first dictionary and reads with all.
 pub fn codec(paths: &[PathBuf]) -> Result<Codec> {

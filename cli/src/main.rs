@@ -10,19 +10,23 @@ mod inspect;
 mod json;
 mod peers;
 mod record;
+#[cfg(feature = "store")]
+mod store;
+mod store_args;
 mod text;
 mod train;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser};
 
 use crate::args::{Args, Command};
 
 fn main() -> ExitCode {
-    let command = Args::parse().command;
+    let command =
+        Args::try_parse().unwrap_or_else(|error| store_args::hide_secrets(error).exit()).command;
     let mut out = BufWriter::new(io::stdout().lock());
     let outcome = run(command, &mut out);
     let flushed = out.flush();
@@ -54,6 +58,18 @@ fn run(command: Command, out: &mut impl Write) -> Result<()> {
             train::run(&files, &output, max_bytes, force, out)
         }
         Command::List { dictionary } => dictionary::list(&dictionary::load(&dictionary)?, out),
+        Command::Key => {
+            let mut key = [0; 32];
+            getrandom::fill(&mut key).map_err(|error| anyhow!("no random bytes: {error}"))?;
+            Ok(writeln!(out, "{}", const_hex::encode(key))?)
+        }
+        #[cfg(feature = "store")]
+        Command::Store(command) => store::run(command, out),
+        #[cfg(not(feature = "store"))]
+        Command::Store(_) => Err(anyhow!(
+            "this build has no database clients; to get them, run \
+             `cargo install --locked --path cli --features store` in a checkout"
+        )),
         Command::Completions { shell } => {
             // The generator panics on a failed write, so it gets one that cannot fail.
             let mut script = Vec::new();

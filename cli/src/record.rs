@@ -74,14 +74,20 @@ pub fn write_json(
         // No character of an id needs escaping.
         write!(line, r#""id":"{id}","#)?;
     }
+    finish_line(attributes, &mut line)?;
+    Ok(out.write_all(&line)?)
+}
+
+/// Appends the field `attributes`, which is the last, and the end of the line.
+pub fn finish_line(attributes: &Attributes, line: &mut Vec<u8>) -> Result<()> {
     line.extend(br#""attributes":{"#);
     for (index, (entry, value)) in attributes.decode_all::<Value>().enumerate() {
         let value = value.with_context(|| attribute(index))?;
         line.extend((index > 0).then_some(b','));
-        serde_json::to_writer(&mut line, &entry.name())?;
+        serde_json::to_writer(&mut *line, &entry.name())?;
         line.push(b':');
         ensure!(
-            !json::has_non_finite(&value) && serde_json::to_writer(&mut line, &value).is_ok(),
+            !json::has_non_finite(&value) && serde_json::to_writer(&mut *line, &value).is_ok(),
             "{} has no JSON form; `sesspack inspect` shows it",
             attribute(index)
         );
@@ -89,11 +95,11 @@ pub fn write_json(
         input::check_record_length(line.len()).context("as JSON")?;
     }
     line.extend(b"}}\n");
-    Ok(out.write_all(&line)?)
+    Ok(())
 }
 
 /// Errors count attributes, because a name may be secret.
-fn attribute(index: usize) -> String {
+pub fn attribute(index: usize) -> String {
     format!("attribute {}", index + 1)
 }
 
