@@ -2,9 +2,10 @@
 
 use std::hint::black_box;
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 use sesspack_store::sesspack::SessionId;
-use sesspack_store::{Outcome, Store};
+use sesspack_store::{Outcome, Session, Store};
 use time::{Duration, OffsetDateTime};
 
 use crate::{Result, Sample};
@@ -16,15 +17,17 @@ pub trait Contender {
 
     async fn create(&self, sample: &Sample) -> Result<Self::Id>;
 
-    async fn request(&self, id: &Self::Id, reads: &[&str], write: Option<u64>) -> Result<()>;
+    fn request(
+        &self,
+        id: &Self::Id,
+        reads: &[&str],
+        write: Option<u64>,
+    ) -> impl Future<Output = Result<()>> + Send;
 
     /// Stores `count` sessions, going round the samples.
     async fn fill(&self, samples: &[Sample], count: usize) -> Result<Vec<Self::Id>> {
-        let mut ids = Vec::with_capacity(count);
-        for sample in samples.iter().cycle().take(count) {
-            ids.push(self.create(sample).await?);
-        }
-        Ok(ids)
+        let creations = samples.iter().cycle().take(count).map(|sample| self.create(sample));
+        stream::iter(creations).buffered(32).try_collect().await
     }
 }
 
@@ -32,12 +35,7 @@ impl Contender for Store {
     type Id = SessionId;
 
     async fn create(&self, sample: &Sample) -> Result<SessionId> {
-        let mut session = self.new_session()?;
-        for (name, value) in sample {
-            session.insert(name, value)?;
-        }
-        session.commit().await?;
-        Ok(session.id().ok_or("not stored")?.clone())
+        store_with(self.new_session()?, sample).await
     }
 
     async fn request(&self, id: &SessionId, reads: &[&str], write: Option<u64>) -> Result<()> {
@@ -51,6 +49,21 @@ impl Contender for Store {
         assert_ne!(session.commit().await?, Outcome::Gone);
         Ok(())
     }
+}
+
+/// Stores a session that `owner` has logged in to.
+pub async fn log_in(store: &Store, sample: &Sample, owner: &str) -> Result<SessionId> {
+    let mut session = store.new_session()?;
+    session.log_in(owner)?;
+    store_with(session, sample).await
+}
+
+async fn store_with(mut session: Session, sample: &Sample) -> Result<SessionId> {
+    for (name, value) in sample {
+        session.insert(name, value)?;
+    }
+    assert_eq!(session.commit().await?, Outcome::Created);
+    Ok(session.id().ok_or("not stored")?.clone())
 }
 
 /// The moka store is written for the release of tower-sessions before the current one.

@@ -1,6 +1,6 @@
 //! The embedded back end beside tower-sessions' memory and moka stores.
 
-use std::process::Command;
+use std::process::{Command, id};
 use std::time::{Duration, Instant};
 
 use sesspack_store::{Config, Store};
@@ -8,6 +8,7 @@ use tower_sessions::MemoryStore;
 use tower_sessions_moka_store::MokaStore;
 
 use crate::contenders::{Contender, OlderTower, Population, Tower};
+use crate::process::memory_bytes;
 use crate::report::{Report, median};
 use crate::{FILES, Result, Sample, samples};
 
@@ -81,15 +82,9 @@ pub async fn print_footprint(store: &str, file: &str) -> Result<()> {
 /// Resident bytes for each further session, once the heap's free space is used up.
 async fn growth(store: impl Contender, samples: &[Sample]) -> Result<f64> {
     store.fill(samples, SESSIONS).await?;
-    let before = resident_bytes()?;
+    let before = memory_bytes(id(), "RssAnon")?;
     for sample in samples.iter().cycle().take(SESSIONS) {
         store.create(sample).await?;
     }
-    Ok((resident_bytes()? - before) / SESSIONS as f64)
-}
-
-fn resident_bytes() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).ok_or("no RssAnon")?;
-    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
+    Ok((memory_bytes(id(), "RssAnon")? - before) / SESSIONS as f64)
 }

@@ -1,14 +1,21 @@
-//! Measures the store beside tower-sessions' stores, on the corpus.
-//!
-//! ```text
-//! cargo run --release -p sesspack-store-measure --bin store -- embedded
-//! cargo run --release -p sesspack-store-measure --bin store -- redis     # starts $SESSPACK_REDIS_SERVER
-//! ```
+//! Measures the store beside tower-sessions' stores, on the corpus. `docs/store-performance.md` has
+//! the commands, and what they print.
 
+mod changes;
 mod contenders;
+mod cpu;
 mod embedded;
+mod embedded_limits;
+mod large;
+mod million;
 mod on_redis;
+mod process;
+mod proxy;
 mod report;
+mod server;
+mod slowest;
+mod waiters;
+mod writers;
 
 use serde_json::{Map, Value};
 
@@ -19,14 +26,28 @@ type Sample = Map<String, Value>;
 
 const FILES: [&str; 6] = ["django", "express", "flask-oidc", "laravel", "shop", "symfony"];
 
+const USAGE: &str = "usage: store embedded | embedded-limits | redis | cpu | slowest | waiters \
+                     | million SESSPACK_COMMAND | changes URL | writers URL";
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["embedded"] => embedded::compare().await,
-        ["footprint", store, file] => embedded::print_footprint(store, file).await,
+        ["embedded-limits"] => embedded_limits::measure().await,
         ["redis"] => on_redis::compare().await,
-        _ => Err("usage: store embedded | store redis".into()),
+        ["cpu"] => cpu::compare(),
+        ["slowest"] => slowest::measure().await,
+        ["waiters"] => waiters::measure().await,
+        ["million", command] => million::measure(command).await,
+        ["changes", url] => changes::measure(url).await,
+        ["writers", url] => writers::measure(url).await,
+        // Those above run these in processes of their own.
+        ["footprint", store, file] => embedded::print_footprint(store, file).await,
+        ["write", url, id, first, count] => {
+            writers::write(url, &id.parse()?, first.parse()?, count.parse()?).await
+        }
+        _ => Err(USAGE.into()),
     }
 }
 
@@ -41,4 +62,9 @@ fn samples(file: &str) -> Result<Vec<Sample>> {
     let mut samples = lines.map(|line| Ok(line?.attributes)).collect::<Result<Vec<_>>>()?;
     samples.retain(|sample| !sample.is_empty());
     Ok(samples)
+}
+
+/// The sessions of every file.
+fn all_samples() -> Result<Vec<Sample>> {
+    Ok(FILES.into_iter().map(samples).collect::<Result<Vec<_>>>()?.concat())
 }

@@ -1,43 +1,36 @@
 //! The Redis back end beside tower-sessions-redis-store, each on one pipelined connection.
 
 use std::cell::Cell;
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
-use sesspack_store::{Config, Store};
-use tower_sessions_redis_store::RedisStore;
-use tower_sessions_redis_store::fred::prelude::{self as fred, ClientLike};
+use sesspack_store::{Config, KeyRing, Store};
 
-use crate::contenders::{Contender, Population, Tower};
+use crate::contenders::{Contender, Population};
 use crate::report::{Report, median};
+use crate::server::Server;
 use crate::{FILES, Result, Sample, samples};
 
 const SESSIONS: usize = 10_000;
 const CONCURRENT_REQUESTS: usize = 64;
-const ROUND: Duration = Duration::from_millis(250);
+const ROUNDS: usize = 7;
+const ROUND: Duration = Duration::from_millis(100);
 
-struct Server {
-    process: Child,
-    url: String,
-    port: u16,
-}
+const COSTS: [&str; 5] =
+    ["thousand a second", "bytes sent", "bytes received", "bytes replicated", "server µs"];
 
-/// What one request costs.
-#[derive(Clone, Copy)]
-struct Cost {
-    per_second: f64,
-    sent: f64,
-    received: f64,
-    replicated: f64,
-    server_micros: f64,
-}
+/// What one request costs, in the order of [`COSTS`].
+type Cost = [f64; 5];
 
-struct Figures {
-    bytes: f64,
-    read: Cost,
-    write: Cost,
-}
+const WORKLOADS: [&str; 7] = [
+    "Read",
+    "Read that touches",
+    "Read, sealed",
+    "Read, the peer",
+    "Write",
+    "Write, sealed",
+    "Write, the peer",
+];
 
 pub async fn compare() -> Result<()> {
     let server = Server::start(&[])?;
@@ -48,120 +41,99 @@ pub async fn compare() -> Result<()> {
     }
     drop(replica);
 
-    let ours = Store::connect(&server.url, Config::new()).await?;
-    let touching = Store::connect(&server.url, Config::new().with_touch_interval(Duration::ZERO));
-    let touching = touching.await?;
-    let client = fred::Builder::from_config(fred::Config::from_url(&server.url)?)
-        .with_connection_config(|config| config.tcp.nodelay = Some(true))
-        .build()?;
-    client.init().await?;
-
     let mut report = Report::default();
     for file in FILES {
-        let samples = samples(file)?;
-        let ours = measure(ours.clone(), &samples, &server).await?;
-        let touching = measure(touching.clone(), &samples, &server).await?;
-        let peer = measure(Tower(RedisStore::new(client.clone())), &samples, &server).await?;
-
-        report.add("**Sessions per GiB**, times the peer", peer.bytes / ours.bytes);
-        report.add("Bytes a session: sesspack", ours.bytes);
-        report.add("Bytes a session: peer", peer.bytes);
-        report
-            .add("**Reads a second**, times the peer", ours.read.per_second / peer.read.per_second);
-        report
-            .add("The same if every read touches", touching.read.per_second / peer.read.per_second);
-        for (name, cost) in [
-            ("Read: sesspack", ours.read),
-            ("Read that touches: sesspack", touching.read),
-            ("Read: peer", peer.read),
-            ("Read and write: sesspack", ours.write),
-            ("Read and write: peer", peer.write),
-        ] {
-            report.add(format!("{name}, thousand a second"), cost.per_second / 1000.0);
-            report.add(format!("{name}, bytes sent"), cost.sent);
-            report.add(format!("{name}, bytes received"), cost.received);
-            report.add(format!("{name}, bytes replicated"), cost.replicated);
-            report.add(format!("{name}, server µs"), cost.server_micros);
-        }
+        compare_on(&samples(file)?, &server, &mut report).await?;
     }
     report.print();
     Ok(())
 }
 
-async fn measure(store: impl Contender, samples: &[Sample], server: &Server) -> Result<Figures> {
+async fn compare_on(samples: &[Sample], server: &Server, report: &mut Report) -> Result<()> {
+    let connect = |config: Config| Store::connect(&server.url, config);
+    let plain = connect(Config::new()).await?;
+    let touching = connect(Config::new().with_touch_interval(Duration::ZERO)).await?;
+    let keys = KeyRing::from_hex([KeyRing::generate_key()?])?;
+    let sealed = connect(Config::new().with_keys(keys)).await?;
+    let peer = server.peer().await?;
+
+    let bytes = bytes_a_session(&plain, samples, server).await?;
+    let sealed_bytes = bytes_a_session(&sealed, samples, server).await?;
+    let peer_bytes = bytes_a_session(&peer, samples, server).await?;
+    report.add("Bytes a session", bytes);
+    report.add("Bytes a session, sealed", sealed_bytes);
+    report.add("Bytes a session, the peer", peer_bytes);
+    report.add("**Sessions per GiB**, times the peer", peer_bytes / bytes);
+
+    let plain = Population::new(plain, samples, SESSIONS).await?;
+    let touching = Population::new(touching, samples, SESSIONS).await?;
+    let sealed = Population::new(sealed, samples, SESSIONS).await?;
+    let peer = Population::new(peer, samples, SESSIONS).await?;
+    // The workloads take turns, so that a slow moment of the machine falls on all of them.
+    let (mut rounds, turns) = (Vec::<[Cost; WORKLOADS.len()]>::new(), Cell::new(0));
+    for _ in 0..ROUNDS {
+        rounds.push([
+            round(&plain, false, &turns, server).await?,
+            round(&touching, false, &turns, server).await?,
+            round(&sealed, false, &turns, server).await?,
+            round(&peer, false, &turns, server).await?,
+            round(&plain, true, &turns, server).await?,
+            round(&sealed, true, &turns, server).await?,
+            round(&peer, true, &turns, server).await?,
+        ]);
+    }
+    let figure =
+        |work: usize, cost: usize| median(rounds.iter().map(|it| it[work][cost]).collect());
+    let [read, touch, sealed_read, peer_read, write, sealed_write, peer_write] =
+        std::array::from_fn(|work| figure(work, 0));
+    report.add("**Reads a second**, times the peer", read / peer_read);
+    report.add("The same if every read touches", touch / peer_read);
+    report.add("**Writes a second**, times the peer", write / peer_write);
+    report.add("Sealed reads a second, % of unsealed", 100.0 * sealed_read / read);
+    report.add("Sealed writes a second, % of unsealed", 100.0 * sealed_write / write);
+    for (work, workload) in WORKLOADS.into_iter().enumerate() {
+        for (cost, name) in COSTS.into_iter().enumerate() {
+            report.add(format!("{workload}: {name}"), figure(work, cost));
+        }
+    }
+    Ok(())
+}
+
+async fn bytes_a_session(
+    store: &impl Contender,
+    samples: &[Sample],
+    server: &Server,
+) -> Result<f64> {
     server.run::<()>(redis::cmd("FLUSHALL").arg("SYNC"))?;
     // The first sessions fill the connection's buffers and the replication backlog.
     store.fill(samples, samples.len()).await?;
     let empty = server.info()?("used_memory");
-    let population = Population::new(store, samples, SESSIONS).await?;
-    let bytes = (server.info()?("used_memory") - empty) / SESSIONS as f64;
-    let read = cost(&population, false, server).await?;
-    Ok(Figures { bytes, read, write: cost(&population, true, server).await? })
+    store.fill(samples, SESSIONS).await?;
+    Ok((server.info()?("used_memory") - empty) / SESSIONS as f64)
 }
 
-async fn cost<C: Contender>(
+async fn round<C: Contender>(
     sessions: &Population<'_, C>,
     writes: bool,
+    turns: &Cell<usize>,
     server: &Server,
 ) -> Result<Cost> {
-    let (before, turns, mut rates) = (server.info()?, Cell::new(0), Vec::new());
-    for _ in 0..5 {
-        let (start, first) = (Instant::now(), turns.get());
-        let client = async || -> Result<()> {
-            while start.elapsed() < ROUND {
-                sessions.request(turns.replace(turns.get() + 1), false, writes).await?;
-            }
-            Ok(())
-        };
-        try_join_all((0..CONCURRENT_REQUESTS).map(|_| client())).await?;
-        rates.push((turns.get() - first) as f64 / start.elapsed().as_secs_f64());
-    }
-    let after = server.info()?;
-    let each = |field: &str| (after(field) - before(field)) / turns.get() as f64;
-    Ok(Cost {
-        per_second: median(rates),
-        sent: each("total_net_input_bytes"),
-        received: each("total_net_output_bytes"),
-        replicated: each("master_repl_offset"),
-        server_micros: (each("used_cpu_sys") + each("used_cpu_user")) * 1e6,
-    })
-}
-
-impl Server {
-    fn start(flags: &[&str]) -> Result<Self> {
-        let program = std::env::var("SESSPACK_REDIS_SERVER")
-            .map_err(|_| "SESSPACK_REDIS_SERVER is not set: eval \"$(scripts/servers env)\"")?;
-        let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
-        let process = Command::new(program)
-            .args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""])
-            .args(["--repl-backlog-size", "16kb", "--repl-diskless-load", "swapdb"])
-            .args(flags)
-            .stdout(Stdio::null())
-            .spawn()?;
-        let server = Self { process, url: format!("redis://127.0.0.1:{port}"), port };
-        for _ in 0..500 {
-            if server.info().is_ok() {
-                return Ok(server);
-            }
-            std::thread::sleep(Duration::from_millis(20));
+    let (before, first, start) = (server.info()?, turns.get(), Instant::now());
+    let client = async || -> Result<()> {
+        while start.elapsed() < ROUND {
+            sessions.request(turns.replace(turns.get() + 1), false, writes).await?;
         }
-        Err("Redis did not start".into())
-    }
-
-    fn run<T: redis::FromRedisValue>(&self, command: &redis::Cmd) -> Result<T> {
-        Ok(command.query(&mut redis::Client::open(&*self.url)?)?)
-    }
-
-    /// The server's counters at this moment, by name.
-    fn info(&self) -> Result<impl Fn(&str) -> f64 + use<>> {
-        let info: redis::InfoDict = self.run(&redis::cmd("INFO"))?;
-        Ok(move |field: &str| info.get(field).expect("INFO has the field"))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().ok();
-        self.process.wait().ok();
-    }
+        Ok(())
+    };
+    try_join_all((0..CONCURRENT_REQUESTS).map(|_| client())).await?;
+    let (requests, elapsed, after) =
+        ((turns.get() - first) as f64, start.elapsed(), server.info()?);
+    let each = |field: &str| (after(field) - before(field)) / requests;
+    Ok([
+        requests / elapsed.as_secs_f64() / 1000.0,
+        each("total_net_input_bytes"),
+        each("total_net_output_bytes"),
+        each("master_repl_offset"),
+        (each("used_cpu_sys") + each("used_cpu_user")) * 1e6,
+    ])
 }
