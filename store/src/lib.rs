@@ -90,6 +90,26 @@ pub use sesspack;
 pub use stats::Stats;
 pub use store::{Outcome, Scan, Scanned, Session, SessionInfo, Store, StoredSession};
 
+/// The guides' programs, which `cargo test` compiles and runs.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/store.md")]
-struct Manual;
+mod guides {
+    macro_rules! guides {
+        ($($name:ident: $file:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $file))]
+            struct $name;
+        )*};
+    }
+
+    guides! {
+        Readme: "README.md",
+        Actix: "docs/actix.md",
+        ActixSession: "docs/actix-session.md",
+        Axum: "docs/axum.md",
+        Cookies: "docs/cookies.md",
+        Operations: "docs/operations.md",
+        Recipes: "docs/recipes.md",
+        Store: "docs/store.md",
+        TowerSessions: "docs/tower-sessions.md",
+        WritingAStore: "docs/writing-a-store.md",
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use sesspack::{Attributes, SessionId};
 
@@ -12,10 +12,6 @@ use super::storage::Storage;
 use crate::error::{Error, Result};
 use crate::record::{Header, Record};
 use crate::store::{self, Outcome};
-
-/// For this long, the store's word that a session lives is as good as asking again, which would
-/// leave a gap of the same order.
-const FRESH: Duration = Duration::from_millis(1);
 
 pub(super) const TOO_LATE: Error = Error::Usage(
     "the response has been sent, so the session can now change only by `update`, `take` or `log_out`",
@@ -39,8 +35,8 @@ pub(crate) struct Flow {
     may_replace: bool,
     /// The browser can learn the id from no other response.
     has_new_id: bool,
-    /// When the cookie's Max-Age became due for renewal, at which time the session lived.
-    renewal_due_at: Option<Instant>,
+    /// The browser's cookie has a Max-Age that is out of date.
+    is_renewal_due: bool,
     has_logged_out: bool,
     /// This request chose the session's timeouts, so a login keeps them.
     has_set_timeouts: bool,
@@ -73,7 +69,7 @@ impl Flow {
             dead_ids,
             may_replace: false,
             has_new_id: is_imported,
-            renewal_due_at: None,
+            is_renewal_due: false,
             has_logged_out: false,
             has_set_timeouts: false,
             is_closed: false,
@@ -138,7 +134,7 @@ impl Flow {
                     self.forget()?;
                 } else if session.was_touched() && self.settings.max_age(session.record()).is_some()
                 {
-                    self.renewal_due_at = Some(Instant::now());
+                    self.is_renewal_due = true;
                 }
             }
         }
@@ -272,18 +268,14 @@ impl Flow {
             Outcome::Unchanged => {}
             Outcome::Gone => {
                 tracing::debug!("the session ended during the request, so its changes are dropped");
-                (self.has_new_id, self.renewal_due_at) = (false, None);
+                (self.has_new_id, self.is_renewal_due) = (false, false);
                 return Ok(None);
             }
             Outcome::Updated => {
                 let is_persistent = had_max_age || settings.cookie.settings.is_persistent;
                 let has_new_terms = session.saved_header().map(terms) != old_terms;
                 let was_remembered = old_terms.is_some_and(|(_, is_remembered)| is_remembered);
-                if self.renewal_due_at.is_some()
-                    || (has_new_terms && (is_persistent || was_remembered))
-                {
-                    self.renewal_due_at = Some(Instant::now());
-                }
+                self.is_renewal_due |= has_new_terms && (is_persistent || was_remembered);
             }
             Outcome::Created | Outcome::Rotated => {
                 self.has_new_id = true;
@@ -316,7 +308,7 @@ impl Flow {
         if let Kept::Server(session) = old {
             self.dead_ids.extend(session.id().cloned());
         }
-        (self.has_new_id, self.renewal_due_at) = (false, None);
+        (self.has_new_id, self.is_renewal_due) = (false, false);
         Ok(())
     }
 
@@ -350,7 +342,7 @@ impl Flow {
                 !session.is_edited && !session.needs_renewal && session.sealed.is_empty()
             }
         };
-        is_saved && !self.has_new_id && !self.has_logged_out && self.renewal_due_at.is_none()
+        is_saved && !self.has_new_id && !self.has_logged_out && !self.is_renewal_due
     }
 
     /// The response's `Set-Cookie` headers.
@@ -364,14 +356,13 @@ impl Flow {
                     Some(cookie.set(&cookie.name, &value, self.settings.max_age(session.record())))
                 };
                 // A cookie for an id that another request has rotated would replace the new one in
-                // the browser. So an old id is sent only to renew it, and a slow request asks first.
-                let header = match (self.renewal_due_at, session.id()) {
+                // the browser. So an old id is sent only to renew it, and only if it still lives.
+                let header = match session.id().filter(|_| self.is_renewal_due) {
                     _ if self.has_new_id => set(session),
-                    (Some(at), _) if at.elapsed() < FRESH => set(session),
-                    (Some(_), Some(id)) => {
+                    Some(id) => {
                         session.store().peek(id).await.ok().flatten().as_ref().and_then(set)
                     }
-                    _ => None,
+                    None => None,
                 };
                 Vec::from_iter(header)
             }

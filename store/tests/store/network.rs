@@ -33,12 +33,8 @@ async fn a_write_whose_connection_drops_is_unknown_and_not_sent_again() {
         let error = set_count(&mut session, 1).await.unwrap_err();
         assert!(matches!(error, Error::OutcomeUnknown(_)), "{server}: {error}");
         assert!(error.to_string().starts_with("outcome unknown"));
+        assert_eq!(occurrences(&proxy.take_sent(), Handle::of(&id).as_bytes()), 1);
         assert_eq!(count(&store, &id).await, Some(1));
-        assert_eq!(
-            occurrences(&proxy.take_sent(), Handle::of(&id).as_bytes()),
-            2,
-            "one write and one load"
-        );
     }
 }
 

@@ -220,20 +220,24 @@ async fn the_length_confirms_no_guess() -> Result<()> {
         browser
             .visit(async |it| it.insert("login", &json!({"code": secret, "name": guess})))
             .await?;
-        Ok::<_, Error>(browser.cookie_header().len())
+        Ok::<_, Error>(browser.cookie_header().split_once('.').unwrap().1.len() * 3 / 4)
     };
-    // Each wrong guess has the right one's characters, so that only a match could tell them apart.
-    for (secret, right, wrong) in [
-        ("483920", "483920", "920483"),
-        ("zebrawood", "zebrawood", "woodzebra"),
-        (
-            "quixotic vortex jumbled fjords",
-            "quixotic vortex jumbled fjords",
-            "fjords jumbled vortex quixotic",
-        ),
-        ("quixotic vortex jumbled", "my quixotic", "my xoticqui"),
+    // Two secrets, each with its right guess. If a match saved a byte, the right pairs would be shorter.
+    for [(one, one_guess), (other, other_guess)] in [
+        [("483920", "483920"), ("715264", "715264")],
+        [("zebrawood", "zebrawood"), ("quagmires", "quagmires")],
+        [
+            ("quixotic vortex jumbled", "quixotic vortex jumbled"),
+            ("waxy fjords blitzing", "waxy fjords blitzing"),
+        ],
+        [("quixotic vortex jumbled", "my vortex"), ("waxy fjords blitzing", "my fjords")],
     ] {
-        assert_eq!(length(secret, right).await?, length(secret, wrong).await?, "{right}");
+        let right = length(one, one_guess).await? + length(other, other_guess).await?;
+        assert_eq!(
+            right,
+            length(one, other_guess).await? + length(other, one_guess).await?,
+            "{one_guess}"
+        );
     }
     Ok(())
 }

@@ -58,8 +58,7 @@ async fn a_slow_write_does_not_shorten_a_cookie_that_another_request_lengthened(
     let (mut visitor, gate) = serve_gated(slow_write).await;
     let mut other = visitor.clone();
     let reply = visitor.gated("POST /", &gate, other.set_expiry(MONTH)).await;
-    assert_no_cookie(&reply);
-    assert_eq!(max_age(&visitor.call("POST /rotate").await), Some(30 * 86_400 + 60));
+    assert_eq!(max_age(&reply), Some(30 * 86_400 + 60));
 }
 
 #[tokio::test]

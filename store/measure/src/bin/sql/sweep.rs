@@ -20,9 +20,11 @@ pub async fn add_expired_rows(database: &Database) -> Result<()> {
     Visitors::ours(&pool, &samples(&FILES)?).await?;
     let (columns, key, settle) = match pool {
         Pool::Postgres(_) => ("handle", "gen_random_uuid()", ["VACUUM ANALYZE", "CHECKPOINT"]),
-        Pool::Sqlite(_) => {
-            ("place, handle", "random(), randomblob(16)", ["PRAGMA synchronous = FULL", "PRAGMA wal_checkpoint(TRUNCATE)"])
-        }
+        Pool::Sqlite(_) => (
+            "place, handle",
+            "random(), randomblob(16)",
+            ["PRAGMA synchronous = FULL", "PRAGMA wal_checkpoint(TRUNCATE)"],
+        ),
     };
     pool.run(&format!(
         "WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 100) \

@@ -21,16 +21,24 @@ struct Race {
 }
 
 const RACES: [Race; 4] = [
-    Race { slow: "PUT /?name=a", quick: "PUT /?name=b", expected: &[("a", true), ("b", true)] },
-    Race { slow: "PUT /?name=a", quick: "DELETE /?name=user", expected: &[("user", false)] },
     Race {
-        slow: "POST /rotate?name=user",
-        quick: "DELETE /?name=user",
+        slow: "GET /?first=user&second=user&write=a&value=1",
+        quick: "GET /?first=user&second=user&write=b&value=1",
+        expected: &[("a", true), ("b", true)],
+    },
+    Race {
+        slow: "GET /?first=user&second=user&write=a&value=1",
+        quick: "DELETE /?first=user&second=user",
         expected: &[("user", false)],
     },
     Race {
-        slow: "DELETE /?name=user",
-        quick: "POST /rotate?name=user",
+        slow: "POST /rotate?first=user&second=user",
+        quick: "DELETE /?first=user&second=user",
+        expected: &[("user", false)],
+    },
+    Race {
+        slow: "DELETE /?first=user&second=user",
+        quick: "POST /rotate?first=user&second=user",
         expected: &[("user", false)],
     },
 ];
@@ -43,7 +51,7 @@ pub async fn compare(contenders: &[Sessions]) -> Result<()> {
         for &sessions in contenders {
             let (first, second) =
                 (Server::start(framework, sessions)?, Server::start(framework, sessions)?);
-            print!("| {} | {} |", framework.name(), sessions.name());
+            print!("| {framework:?} | {sessions:?} |");
             for race in RACES {
                 let runners: JoinSet<usize> = (0..AT_ONCE)
                     .map(|_| race.count_faults(first.address, second.address))
@@ -71,25 +79,20 @@ impl Race {
         let login = first.send("POST /", "", r#"{"user":1}"#).await;
         let cookie = login.cookie().expect("a session");
         let slow_route = format!("{}&delay_ms=100", self.slow);
-        let (slow, quick) =
-            tokio::join!(first.send(&slow_route, cookie, body_for(self.slow)), async {
-                tokio::time::sleep(Duration::from_millis(40)).await;
-                second.send(self.quick, cookie, body_for(self.quick)).await
-            });
-        assert_eq!((slow.status, quick.status), (200, 200));
+        let (slow, quick) = tokio::join!(first.send(&slow_route, cookie, ""), async {
+            tokio::time::sleep(Duration::from_millis(40)).await;
+            second.send(self.quick, cookie, "").await
+        });
+        assert!([200, 409].contains(&slow.status) && quick.status == 200);
         let mut is_well = true;
         // A browser may keep the cookie of either reply.
         for cookie in [cookie].into_iter().chain(slow.cookie()).chain(quick.cookie()) {
             for (name, is_present) in self.expected {
-                is_well &= first.send(&format!("GET /?name={name}"), cookie, "").await.body
-                    == is_present.to_string();
+                is_well &=
+                    first.send(&format!("GET /?first={name}&second={name}"), cookie, "").await.body
+                        == is_present.to_string();
             }
         }
         is_well
     }
-}
-
-/// actix-web may close a connection whose body the handler did not read.
-fn body_for(route: &str) -> &'static str {
-    if route.starts_with("PUT") { "1" } else { "" }
 }

@@ -6,66 +6,67 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde::Deserialize;
-use sesspack_store::{Config, Store};
+use sesspack_store::web::Storage;
+use sesspack_store::{Config, KeyRing};
 
 use crate::{Result, actix_app, axum_app};
 
 pub const IDLE_TIMEOUT: time::Duration = time::Duration::minutes(30);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Framework {
     Axum,
     Actix,
 }
 
 /// What keeps a server's sessions.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sessions {
+    /// No layer at all: the handlers answer without a session.
+    NoLayer,
     /// The framework's usual Redis store, with sliding expiry.
     Peer,
-    Sesspack,
-    /// The worst case: as if each session were used less than once per touch interval.
-    AlwaysTouching,
-    /// The ceiling: what is left of a request when Redis costs nothing.
-    Embedded,
+    Native,
+    Adapter,
+    /// actix-session's `CookieSessionStore`.
+    PeerCookie,
+    NativeCookie,
+    AdapterCookie,
 }
 
 impl Framework {
     pub const ALL: [Self; 2] = [Self::Axum, Self::Actix];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Axum => "axum",
-            Self::Actix => "actix",
-        }
-    }
 }
 
 impl Sessions {
-    pub const ALL: [Self; 4] = [Self::Peer, Self::Sesspack, Self::AlwaysTouching, Self::Embedded];
+    const ALL: [Self; 7] = [
+        Self::NoLayer,
+        Self::Peer,
+        Self::Native,
+        Self::Adapter,
+        Self::PeerCookie,
+        Self::NativeCookie,
+        Self::AdapterCookie,
+    ];
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Peer => "peer",
-            Self::Sesspack => "sesspack",
-            Self::AlwaysTouching => "sesspack, always touching",
-            Self::Embedded => "sesspack, embedded",
-        }
-    }
-
-    pub async fn connect(self, url: &str) -> Result<Store> {
-        let mut config = Config::new();
-        if self == Self::AlwaysTouching {
-            config = config.with_touch_interval(Duration::ZERO);
-        }
-        Ok(Store::connect(if self == Self::Embedded { "memory" } else { url }, config).await?)
+    pub async fn connect(self, url: &str) -> Result<Storage> {
+        Ok(match self {
+            Self::NativeCookie | Self::AdapterCookie => {
+                let config = Config::new().with_keys(KeyRing::new([[7; 32]])?);
+                Storage::connect("cookie?max_bytes=16000", config).await?
+            }
+            _ => Storage::connect(url, Config::new()).await?,
+        })
     }
 }
 
-/// What a request asks of its handler.
+/// What a request asks of its handler, which reads both attributes and may write a third.
 #[derive(Deserialize)]
 pub struct Request {
-    pub name: String,
+    pub first: String,
+    pub second: String,
+    pub write: Option<String>,
+    pub value: Option<u64>,
     delay_ms: Option<u64>,
 }
 
@@ -91,6 +92,16 @@ impl Server {
         BufReader::new(process.stdout.as_mut().ok_or("no output")?).read_line(&mut line)?;
         Ok(Self { address: line.trim().parse()?, process })
     }
+
+    /// The processor time that all of its threads have used, in the kernel too.
+    pub fn cpu_time(&self) -> Result<Duration> {
+        let mut nanoseconds = 0;
+        for thread in std::fs::read_dir(format!("/proc/{}/task", self.process.id()))? {
+            let times = std::fs::read_to_string(thread?.path().join("schedstat"))?;
+            nanoseconds += times.split(' ').next().unwrap_or_default().parse::<u64>()?;
+        }
+        Ok(Duration::from_nanos(nanoseconds))
+    }
 }
 
 impl Drop for Server {
@@ -101,7 +112,7 @@ impl Drop for Server {
 }
 
 fn name(framework: Framework, sessions: Sessions) -> String {
-    format!("{} {}", framework.name(), sessions.name())
+    format!("{framework:?} {sessions:?}")
 }
 
 /// The child's side of [`Server::start`].
