@@ -85,13 +85,14 @@ impl Backend for MongoDb {
             let (sessions, concern) =
                 (sessions.clone_with_type::<Document>(), self.driver.concern(call.deadline));
             async move {
-                match sessions
-                    .replace_one(expired, document)
-                    .upsert(true)
-                    .write_concern(concern)
-                    .await
-                {
-                    Err(error) if is_duplicate(&error) => Ok(false),
+                let replace = sessions.replace_one(expired, document).upsert(true);
+                match replace.write_concern(concern.clone()).await {
+                    // The document may be an earlier attempt's, and this error hides whether a majority
+                    // has it. A write that matches nothing still waits for one.
+                    Err(error) if is_duplicate(&error) => {
+                        let nothing = sessions.delete_one(doc! { "_id": { "$in": [] } });
+                        nothing.write_concern(concern).await.map(|_| false)
+                    }
                     other => other.map(|_| true),
                 }
             }
