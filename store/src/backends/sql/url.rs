@@ -1,7 +1,7 @@
 //! The options in a URL that both databases have. No error quotes a value, which may be a secret.
 
 use std::borrow::Cow;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -32,7 +32,9 @@ impl<'a> Url<'a> {
             match name {
                 "table" => options = options.with_table(decode(value)?),
                 "schema" => options = options.with_schema(decode(value)?),
-                "max_connections" => max_connections = parse::<NonZeroU32>(name, value)?.get(),
+                "max_connections" => {
+                    max_connections = parse::<NonZeroU16>(name, value)?.get().into()
+                }
                 "sweep_seconds" => {
                     let seconds = NonZeroU32::new(parse(name, value)?);
                     options.sweep_interval = seconds.map(|it| Duration::from_secs(it.get().into()));
