@@ -53,8 +53,24 @@ impl BytesInFlight {
         shard: Option<Shard>,
         deadline: Instant,
     ) -> Result<Reservation<'_>> {
+        if bytes < LARGE
+            && shard.is_none()
+            && let Ok(permit) = self.small.try_acquire_many(bytes.min(self.half) as u32)
+        {
+            return Ok(Reservation { _bytes: permit, _slot: None, _part: None });
+        }
+        // Boxed, so that the rare wait does not widen every request's future.
+        Box::pin(self.queue_for(bytes, shard, deadline)).await
+    }
+
+    async fn queue_for(
+        &self,
+        bytes: usize,
+        shard: Option<Shard>,
+        deadline: Instant,
+    ) -> Result<Reservation<'_>> {
         let part = match shard {
-            Some(shard) => Some(Box::pin(self.pass_gate(bytes, shard, deadline)).await?),
+            Some(shard) => Some(self.pass_gate(bytes, shard, deadline).await?),
             None => None,
         };
         let (pool, slot) = match bytes {
@@ -92,6 +108,5 @@ async fn acquire(pool: &Semaphore, count: u32, deadline: Instant) -> Option<Sema
     if let Ok(permit) = pool.try_acquire_many(count) {
         return Some(permit);
     }
-    // Boxed, so that the rare wait does not widen every request's future.
-    Box::pin(until(deadline, pool.acquire_many(count))).await?.ok()
+    until(deadline, pool.acquire_many(count)).await?.ok()
 }

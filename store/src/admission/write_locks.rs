@@ -37,7 +37,11 @@ impl WriteLocks {
             Arc::clone(&queue.head)
         };
         let mut place = WriteLock { locks: self.clone(), key, _head: None };
-        let head = until(deadline, head.lock_owned()).await;
+        let head = match Arc::clone(&head).try_lock_owned() {
+            Ok(free) => Some(free),
+            // Boxed, so that the rare wait does not widen every write's future.
+            Err(_) => Box::pin(until(deadline, head.lock_owned())).await,
+        };
         place._head = Some(head.ok_or(Error::Busy("an earlier write to the session is stuck"))?);
         Ok(place)
     }

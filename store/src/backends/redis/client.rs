@@ -1,5 +1,6 @@
 //! The back end's operations, as commands and scripts.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -12,7 +13,7 @@ use super::node::Lane;
 use super::probe::probe;
 use super::request::{Reply, Work, read_string};
 use super::routes::Routes;
-use super::scripts::{DELETE, EXTEND, REPLACE, SPLICE};
+use super::scripts::{DELETE, EXTEND, REPLACE, SPLICE, Script};
 use super::url::Url;
 use super::version_1::Version1;
 use super::{keys, request};
@@ -89,15 +90,21 @@ impl Backend for Redis {
         call: Call<'_>,
     ) -> Result<Swapped> {
         let (version, ttl) = (old.version.0.to_be_bytes(), time_to_live(new.expiry));
-        let (script, changes) = match splice(&old.record, new.record) {
-            Some(pieces) => (&*SPLICE, splice_arguments(&pieces, old, new)),
-            None => (&*REPLACE, vec![value(new)]),
+        let (whole, parts, listed);
+        let (script, arguments): (&Script, &[&[u8]]) = match splice(&old.record, new.record) {
+            Some(pieces) => {
+                parts = splice_arguments(&pieces, old, new);
+                let start: [&[u8]; 3] = [&version, b"", ttl.as_bytes()];
+                listed = Vec::from_iter(start.into_iter().chain(parts.iter().map(Vec::as_slice)));
+                (&SPLICE, &listed)
+            }
+            None => {
+                whole = value(new);
+                (&REPLACE, &[&version, b"", ttl.as_bytes(), &whole])
+            }
         };
-        let start: [&[u8]; 3] = [&version, b"", ttl.as_bytes()];
-        let arguments: Vec<&[u8]> =
-            start.into_iter().chain(changes.iter().map(Vec::as_slice)).collect();
         let work =
-            if self.has_clock { Work::FencedScript } else { Work::Script }(script, &arguments);
+            if self.has_clock { Work::FencedScript } else { Work::Script }(script, arguments);
         let lane = Lane::for_bytes(new.record.len());
         Ok(match self.send(&self.key(key), work, lane, call).await?.frames.swap_remove(0) {
             Frame::Integer(1) => Swapped::Done(Lease::default()),
@@ -230,10 +237,10 @@ fn splice_arguments(pieces: &[Piece], old: &Stored, new: Write<'_>) -> Vec<Vec<u
 
 /// It is relative, so this node's clock and the server's need not agree. It is rounded up, and never
 /// zero, which Redis refuses.
-fn time_to_live(expiry: Expiry) -> String {
+fn time_to_live(expiry: Expiry) -> Cow<'static, str> {
     let left = |end: SystemTime| end.duration_since(SystemTime::now()).unwrap_or(Duration::ZERO);
     match expiry {
-        Expiry::At(end) => left(end).as_nanos().div_ceil(1_000_000).max(1).to_string(),
+        Expiry::At(end) => left(end).as_nanos().div_ceil(1_000_000).max(1).to_string().into(),
         Expiry::Never => "never".into(),
         Expiry::Unchanged => "keep".into(),
     }

@@ -8,9 +8,11 @@ use std::io;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::task::Poll;
 use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
+use futures_util::TryFutureExt;
 use futures_util::future::select;
 use redis_protocol::resp2::decode::decode;
 pub(super) use redis_protocol::resp2::types::OwnedFrame as Frame;
@@ -31,6 +33,10 @@ const KEEP_ALIVE: Duration = Duration::from_secs(60);
 
 /// For how long a reading of the server's clock is trusted.
 const CLOCK_LIFE: Duration = Duration::from_secs(60);
+
+/// After waking this many requests, their next commands are sent before any more are woken. Otherwise
+/// this process and the server would take turns, each idle while the other works.
+const WOKEN_AT_ONCE: usize = 16;
 
 const READ_BYTES: usize = 64 << 10;
 
@@ -66,7 +72,6 @@ struct Queue {
 
 struct Waiter {
     commands: usize,
-    frames: Vec<Frame>,
     reply: oneshot::Sender<Vec<Frame>>,
 }
 
@@ -104,6 +109,12 @@ impl Connection {
         !queue.is_closed && (queue.waiters.is_empty() || queue.active_at.elapsed() < STALL)
     }
 
+    /// Whether it has been at work so lately that it is fit for anything.
+    pub(super) fn is_active(&self, now: Instant) -> bool {
+        let queue = lock(&self.shared.queue);
+        !queue.is_closed && now < queue.active_at + STALL
+    }
+
     pub(super) fn idle_for(&self) -> Duration {
         lock(&self.shared.queue).active_at.elapsed()
     }
@@ -112,9 +123,8 @@ impl Connection {
     pub(super) fn send(
         &self,
         commands: &[Command<'_>],
-    ) -> impl Future<Output = Result<Vec<Frame>, Closed>> + use<> {
-        let reply = self.shared.enqueue(commands);
-        async { reply.await.map_err(|_| Closed) }
+    ) -> impl Future<Output = Result<Vec<Frame>, Closed>> + Unpin + use<> {
+        self.shared.enqueue(commands).map_err(|_| Closed)
     }
 
     /// One command that must succeed. Only a refusal's code is shown, since its text can quote a password.
@@ -140,21 +150,28 @@ impl Connection {
 
     /// A time on the server's clock, in milliseconds, that comes no later than our `deadline`.
     pub(super) async fn server_time_at(&self, deadline: Instant) -> Result<u64, Cause> {
-        let known = lock(&self.clock).filter(|reading| reading.at + CLOCK_LIFE > deadline);
-        let reading = match known {
-            Some(reading) => reading,
-            None => {
-                let Frame::Array(time) = Box::pin(self.query(&[b"TIME"])).await? else {
-                    return Err("TIME has an unknown form".into());
-                };
-                let part =
-                    |index| time.get(index).and_then(text).and_then(|it| it.parse::<u64>().ok());
-                let (seconds, micros) = part(0).zip(part(1)).ok_or("TIME has an unknown form")?;
-                let millis = seconds.saturating_mul(1000).saturating_add(micros / 1000);
-                *lock(&self.clock).insert(Reading { millis, at: Instant::now() })
-            }
+        if let Some(time) = self.known_time_at(deadline) {
+            return Ok(time);
+        }
+        let Frame::Array(time) = self.query(&[b"TIME"]).await? else {
+            return Err("TIME has an unknown form".into());
         };
-        Ok(reading.millis.saturating_add((deadline - reading.at).as_millis() as u64))
+        let part = |index| time.get(index).and_then(text).and_then(|it| it.parse::<u64>().ok());
+        let (seconds, micros) = part(0).zip(part(1)).ok_or("TIME has an unknown form")?;
+        let millis = seconds.saturating_mul(1000).saturating_add(micros / 1000);
+        Ok(lock(&self.clock).insert(Reading { millis, at: Instant::now() }).time_at(deadline))
+    }
+
+    /// The same, if the last reading of the clock is recent enough.
+    pub(super) fn known_time_at(&self, deadline: Instant) -> Option<u64> {
+        let reading = lock(&self.clock).filter(|reading| reading.at + CLOCK_LIFE > deadline)?;
+        Some(reading.time_at(deadline))
+    }
+}
+
+impl Reading {
+    fn time_at(self, deadline: Instant) -> u64 {
+        self.millis.saturating_add((deadline - self.at).as_millis() as u64)
     }
 }
 
@@ -167,8 +184,7 @@ impl Drop for Connection {
 impl Shared {
     fn enqueue(&self, commands: &[Command<'_>]) -> oneshot::Receiver<Vec<Frame>> {
         let (reply, receiver) = oneshot::channel();
-        let waiter =
-            Waiter { commands: commands.len(), frames: Vec::with_capacity(commands.len()), reply };
+        let waiter = Waiter { commands: commands.len(), reply };
         let mut queue = lock(&self.queue);
         if queue.is_closed {
             return receiver;
@@ -210,37 +226,58 @@ impl Driver {
     }
 
     async fn read(&self, stream: impl AsyncRead) -> io::Result<()> {
-        let (mut stream, mut input, mut answered) = (pin!(stream), BytesMut::new(), Vec::new());
+        let (mut stream, mut input) = (pin!(stream), BytesMut::new());
+        let (mut frames, mut answered) = (VecDeque::new(), Vec::new());
         loop {
             input.reserve(READ_BYTES);
             if stream.read_buf(&mut input).await? == 0 {
                 return Ok(());
             }
             let is_stretched = input.len() > KEPT_BYTES;
-            self.deliver(&mut input, &mut answered)?;
-            for Waiter { frames, reply, .. } in answered.drain(..) {
-                // Its request may have given up.
-                let _ = reply.send(frames);
+            while let Some((frame, len)) = decode(&input).map_err(|_| io::ErrorKind::InvalidData)? {
+                input.advance(len);
+                frames.push_back(frame);
             }
             if is_stretched && input.is_empty() {
                 input = BytesMut::new();
             }
+            self.take_answered(frames.len(), &mut answered)?;
+            for (index, Waiter { commands, reply }) in answered.drain(..).enumerate() {
+                if index > 0 && index.is_multiple_of(WOKEN_AT_ONCE) {
+                    let_woken_tasks_run().await;
+                }
+                // Its request may have given up.
+                let _ = reply.send(frames.drain(..commands).collect());
+            }
         }
     }
 
-    fn deliver(&self, input: &mut BytesMut, answered: &mut Vec<Waiter>) -> io::Result<()> {
-        let mut queue = lock(&self.0.queue);
-        queue.active_at = Instant::now();
-        while let Some((frame, len)) = decode(input).map_err(|_| io::ErrorKind::InvalidData)? {
-            input.advance(len);
-            let waiter = queue.waiters.front_mut().ok_or(io::ErrorKind::InvalidData)?;
-            waiter.frames.push(frame);
-            answered.extend(
-                queue.waiters.pop_front_if(|waiter| waiter.frames.len() == waiter.commands),
-            );
+    /// Takes the waiters that so many `frames` answer in full.
+    fn take_answered(&self, mut frames: usize, answered: &mut Vec<Waiter>) -> io::Result<()> {
+        let (now, mut queue) = (Instant::now(), lock(&self.0.queue));
+        queue.active_at = now;
+        while let Some(waiter) = queue.waiters.pop_front_if(|waiter| waiter.commands <= frames) {
+            frames -= waiter.commands;
+            answered.push(waiter);
         }
-        Ok(())
+        match frames > 0 && queue.waiters.is_empty() {
+            true => Err(io::ErrorKind::InvalidData.into()),
+            false => Ok(()),
+        }
     }
+}
+
+/// Goes to the back of the runtime's queue. Tokio's own `yield_now` waits until that is empty.
+async fn let_woken_tasks_run() {
+    let mut has_waited = false;
+    std::future::poll_fn(|context| match std::mem::replace(&mut has_waited, true) {
+        true => Poll::Ready(()),
+        false => {
+            context.waker().wake_by_ref();
+            Poll::Pending
+        }
+    })
+    .await;
 }
 
 impl Drop for Driver {
@@ -252,16 +289,27 @@ impl Drop for Driver {
 }
 
 fn encode(command: Command<'_>, output: &mut Vec<u8>) {
-    let put_count = |mark: u8, count: usize, output: &mut Vec<u8>| {
-        output.push(mark);
-        output.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
-        output.extend_from_slice(b"\r\n");
-    };
-    put_count(b'*', command.len(), output);
+    encode_count(b'*', command.len(), output);
     for word in command {
-        put_count(b'$', word.len(), output);
+        encode_count(b'$', word.len(), output);
         output.extend_from_slice(word);
         output.extend_from_slice(b"\r\n");
+    }
+}
+
+/// Nearly every count is short, and a copy of a fixed length costs no call.
+fn encode_count(mark: u8, count: usize, output: &mut Vec<u8>) {
+    let digit = |number: usize| b'0' + number as u8;
+    match count {
+        ..10 => output.extend_from_slice(&[mark, digit(count), b'\r', b'\n']),
+        10..100 => {
+            output.extend_from_slice(&[mark, digit(count / 10), digit(count % 10), b'\r', b'\n'])
+        }
+        _ => {
+            output.push(mark);
+            output.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+            output.extend_from_slice(b"\r\n");
+        }
     }
 }
 

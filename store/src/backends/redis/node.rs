@@ -108,6 +108,11 @@ impl Node {
         }
     }
 
+    /// The lane's connection, if it needs no dialling and no check.
+    pub(super) fn active_connection(&self, lane: Lane, now: Instant) -> Option<Arc<Connection>> {
+        lock(&self.slot(lane).connection).clone().filter(|connection| connection.is_active(now))
+    }
+
     pub(super) async fn connection(&self, lane: Lane) -> Result<Arc<Connection>, Cause> {
         let slot = self.slot(lane);
         if let Some(connection) = slot.usable() {

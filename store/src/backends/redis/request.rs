@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::connection::{Closed, Command, Connection, Frame, code};
 use super::node::{Lane, Node};
@@ -141,18 +141,26 @@ impl Request<'_> {
         plan: &mut Plan,
         is_first: bool,
     ) -> Result<Result<Reply, RetryReason>> {
-        let (connection, fence) = match until(self.deadline, self.prepare(&node)).await {
-            Some(Ok(prepared)) => prepared,
-            Some(Err(cause)) => return Ok(Err(RetryReason::Failed(cause))),
-            None => return Ok(Err(RetryReason::Silent)),
+        let mut now = Instant::now();
+        let (connection, fence) = match self.prepare_at_once(&node, now) {
+            Some(prepared) => prepared,
+            None => match Box::pin(until(self.deadline, self.prepare(&node))).await {
+                Some(Ok(prepared)) => {
+                    now = Instant::now();
+                    prepared
+                }
+                Some(Err(cause)) => return Ok(Err(RetryReason::Failed(cause))),
+                None => return Ok(Err(RetryReason::Silent)),
+            },
         };
         let is_read = matches!(self.work, Work::Read(_));
         let patience = match is_read && is_first && self.lane != Lane::Bulk {
-            true => self.deadline.min(Instant::now() + READ_PATIENCE),
+            true => self.deadline.min(now + READ_PATIENCE),
             false => self.deadline,
         };
-        let (reason, unknown) = match until(patience, self.send(&connection, plan, fence)).await {
-            Some(Ok(mut frames)) => {
+        let answer = timeout_at(patience, self.send(&connection, plan, fence)).await;
+        let (reason, unknown) = match answer {
+            Ok(Ok(mut frames)) => {
                 if plan.asking {
                     frames = frames.into_iter().skip(1).step_by(2).collect();
                 }
@@ -167,15 +175,25 @@ impl Request<'_> {
                     None => Ok(Ok(Reply { frames, node, connection })),
                 };
             }
-            Some(Err(Closed)) => {
+            Ok(Err(Closed)) => {
                 let lost = || Cause::from(format!("lost the connection to {}", node.address));
                 (RetryReason::Failed(lost()), Error::OutcomeUnknown(lost()))
             }
-            None => (RetryReason::Silent, Error::unanswered_write()),
+            Err(_) => (RetryReason::Silent, Error::unanswered_write()),
         };
         node.retire(self.lane, &connection);
         routes.refresh_soon();
         if is_read { Ok(Err(reason)) } else { Err(unknown) }
+    }
+
+    /// What [`prepare`](Self::prepare) would answer, if it has nothing to wait for.
+    fn prepare_at_once(&self, node: &Node, now: Instant) -> Option<(Arc<Connection>, Option<u64>)> {
+        let connection = node.active_connection(self.lane, now)?;
+        let fence = match self.work {
+            Work::FencedScript(..) => Some(connection.known_time_at(self.deadline)?),
+            _ => None,
+        };
+        Some((connection, fence))
     }
 
     /// A connection that is fit for the work, and the deadline on its server's clock if that is needed.
@@ -183,7 +201,7 @@ impl Request<'_> {
         let mut connection = node.connection(self.lane).await?;
         if !matches!(self.work, Work::Read(_)) && connection.idle_for() > TRUSTED_FOR {
             let patience = Instant::now() + READ_PATIENCE / 2;
-            if !matches!(Box::pin(until(patience, connection.ping())).await, Some(Ok(()))) {
+            if !matches!(until(patience, connection.ping()).await, Some(Ok(()))) {
                 node.retire(self.lane, &connection);
                 connection = node.connection(self.lane).await?;
             }
@@ -200,7 +218,7 @@ impl Request<'_> {
         connection: &Connection,
         plan: &Plan,
         fence: Option<u64>,
-    ) -> impl Future<Output = Result<Vec<Frame>, Closed>> + use<> {
+    ) -> impl Future<Output = Result<Vec<Frame>, Closed>> + Unpin + use<> {
         let send = |commands: &[Command<'_>]| match plan.asking {
             true => {
                 connection.send(&commands.iter().flat_map(|&it| [ASKING, it]).collect::<Vec<_>>())
