@@ -27,8 +27,8 @@ pub fn compare() -> Result<()> {
         ("One thread", Builder::new_current_thread()),
         ("A thread for each core", Builder::new_multi_thread()),
     ] {
-        let runtime = runtime.enable_all().build()?;
-        let measure = || runtime.block_on(measure(&server, samples));
+        // This thread has a runtime already.
+        let measure = || runtime.enable_all().build()?.block_on(measure(&server, samples));
         let figures = std::thread::scope(|scope| scope.spawn(measure).join().expect("no panic"))?;
         println!("| {name} | {} |", figures.map(|micros| format!("{micros:.1}")).join(" | "));
     }
