@@ -89,7 +89,8 @@ impl Session {
     ) -> Result<(R, Outcome)> {
         let (start, mut attempts) = (Instant::now(), Attempts::default());
         let result = loop {
-            let mut draft = self.clone();
+            // Boxed, since it is large and passes through several futures.
+            let mut draft = Box::new(self.clone());
             let value = edit(&mut draft)?;
             let patch = draft.record.attributes.patch();
             if !draft.has_changes(&patch) {
@@ -105,7 +106,7 @@ impl Session {
             match (written, attempts.newer.take()) {
                 (Ok(outcome), _) => {
                     if outcome != Outcome::Gone {
-                        *self = draft;
+                        *self = *draft;
                     }
                     break Ok((value, outcome));
                 }
