@@ -8,7 +8,6 @@ use std::io;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::task::Poll;
 use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
@@ -244,7 +243,7 @@ impl Driver {
             self.take_answered(frames.len(), &mut answered)?;
             for (index, Waiter { commands, reply }) in answered.drain(..).enumerate() {
                 if index > 0 && index.is_multiple_of(WOKEN_AT_ONCE) {
-                    let_woken_tasks_run().await;
+                    tokio::task::yield_now().await;
                 }
                 // Its request may have given up.
                 let _ = reply.send(frames.drain(..commands).collect());
@@ -265,19 +264,6 @@ impl Driver {
             false => Ok(()),
         }
     }
-}
-
-/// Goes to the back of the runtime's queue. Tokio's own `yield_now` waits until that is empty.
-async fn let_woken_tasks_run() {
-    let mut has_waited = false;
-    std::future::poll_fn(|context| match std::mem::replace(&mut has_waited, true) {
-        true => Poll::Ready(()),
-        false => {
-            context.waker().wake_by_ref();
-            Poll::Pending
-        }
-    })
-    .await;
 }
 
 impl Drop for Driver {
