@@ -79,32 +79,44 @@ impl Context {
     }
 }
 
-/// Codes up to this long are read with one lookup, from tables that stay in the first-level cache.
-const FAST_BITS: u32 = 9;
+/// Codes up to this long are read with one lookup, and so are two characters that together are.
+const FAST_BITS: u32 = 10;
 
-/// A symbol, the length of its code and the context after it.
+/// A symbol or two ASCII characters, the bits that they take and the context after them.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(4))]
 pub(crate) struct Decoded {
+    /// The second is a character, or else `symbol::END`.
+    symbols: [u8; 2],
     bits: u8,
-    symbol: u8,
     next: Context,
 }
 
 impl Decoded {
-    #[inline]
-    pub(crate) fn symbol(self) -> u8 {
-        self.symbol
+    #[inline(always)]
+    pub(crate) fn symbol(&self) -> u8 {
+        self.symbols[0]
     }
 
-    #[inline]
-    pub(crate) fn bits(self) -> u32 {
+    #[inline(always)]
+    pub(crate) fn bits(&self) -> u32 {
         self.bits.into()
     }
 
+    /// If the symbol is a character, [`Self::count`] of these are.
+    #[inline(always)]
+    pub(crate) fn characters(&self) -> [u8; 2] {
+        self.symbols
+    }
+
+    #[inline(always)]
+    pub(crate) fn count(&self) -> usize {
+        2 - usize::from(self.symbols[1] / symbol::END)
+    }
+
     /// Meaningful for a character.
-    #[inline]
-    pub(crate) fn next_context(self) -> Context {
+    #[inline(always)]
+    pub(crate) fn next_context(&self) -> Context {
         self.next
     }
 }
@@ -160,7 +172,27 @@ impl Code {
             }
             code.assign(context, row);
         }
+        code.pair_characters();
         Ok(code)
+    }
+
+    /// Adds to each character the one after it, where the rest of its pattern settles that.
+    fn pair_characters(&mut self) {
+        let singles = self.fast.to_vec();
+        for row in &mut self.fast {
+            for (pattern, first) in row.iter_mut().enumerate() {
+                let second =
+                    singles[first.next as usize][(pattern << first.bits) % (1 << FAST_BITS)];
+                let bits = first.bits + second.bits;
+                if first.bits > 0
+                    && second.bits > 0
+                    && u32::from(bits) <= FAST_BITS
+                    && first.symbol().max(second.symbol()) < symbol::END
+                {
+                    *first = Decoded { symbols: [first.symbol(), second.symbol()], bits, ..second };
+                }
+            }
+        }
     }
 
     /// Gives out codes in order of length, then of symbol.
@@ -180,7 +212,7 @@ impl Code {
             } else {
                 &mut self.slow[context][PATTERNS - end..PATTERNS - pattern]
             };
-            entries.fill(Decoded { bits, symbol, next });
+            entries.fill(Decoded { symbols: [symbol, symbol::END], bits, next });
             pattern = end;
         }
     }
@@ -190,14 +222,15 @@ impl Code {
         self.codes[context.index()][usize::from(symbol)]
     }
 
-    /// The symbol whose code starts `window`, counting from its highest bit.
-    #[inline]
-    pub(crate) fn decode(&self, context: Context, window: u64) -> Decoded {
-        let entry = self.fast[context.index()][(window >> (64 - FAST_BITS)) as usize];
-        if entry.bits() != 0 {
+    /// What starts `window`, counting from its highest bit.
+    #[inline(always)]
+    pub(crate) fn decode(&self, context: Context, window: u64) -> &Decoded {
+        let entry = &self.fast[context.index()][(window >> (64 - FAST_BITS)) as usize];
+        if entry.bits != 0 {
             return entry;
         }
-        self.slow[context.index()][(!window >> (64 - MAX_BITS)) as usize]
+        std::hint::cold_path();
+        &self.slow[context.index()][(!window >> (64 - MAX_BITS)) as usize]
     }
 
     /// The bits that `text` takes when spelled out, at about eight for each byte outside ASCII.

@@ -81,6 +81,8 @@ struct Tables {
     fields: Vec<Field<Span>>,
     /// Ranges of `fields`.
     shapes: Vec<Span>,
+    /// For each shape, the bytes of its keys.
+    key_lens: Vec<usize>,
     own_shapes: usize,
     shape_index: ShapeIndex,
     code: Box<Code>,
@@ -168,6 +170,8 @@ impl Dictionary {
         let (own_words, own_shapes) = (content.words.len(), content.shapes.len());
         let (words, word_index) = index_words(&text, &spans, own_words)?;
         let shape_index = ShapeIndex::new(&text, &fields, &shapes);
+        let key_len = |shape: &Span| fields[shape.range()].iter().map(|it| it.key.len()).sum();
+        let key_lens = shapes.iter().map(key_len).collect();
         let code = Code::new(&content.lengths)?;
         let phrases = PhraseIndex::new(&text, &words, &code);
         static SERIALS: AtomicU64 = AtomicU64::new(0);
@@ -184,6 +188,7 @@ impl Dictionary {
             phrases,
             fields,
             shapes,
+            key_lens,
             own_shapes,
             shape_index,
             code,
@@ -254,15 +259,20 @@ impl Dictionary {
             && self.phrases().longest(first_eight(text), text, 0..text.len()).len >= WORTH_A_PHRASE
     }
 
-    /// A shape, as a range for [`Self::fields`].
+    /// A shape, as a range for [`Self::fields`], and the bytes of its keys.
     #[inline]
-    pub(crate) fn shape(&self, index: usize) -> Option<Span> {
-        self.0.shapes.get(index).copied()
+    pub(crate) fn shape(&self, index: usize) -> Option<(Span, usize)> {
+        Some((*self.0.shapes.get(index)?, *self.0.key_lens.get(index)?))
     }
 
     #[inline]
     pub(crate) fn fields(&self, shape: Span) -> &[Field<Span>] {
         &self.0.fields[shape.range()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn field(&self, index: usize) -> &Field<Span> {
+        &self.0.fields[index]
     }
 
     /// The shapes that have `keys`, as a range for [`Self::shapes_in`].

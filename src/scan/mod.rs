@@ -5,6 +5,7 @@ mod byte_table;
 mod quoted;
 mod seen;
 mod span;
+mod staging;
 
 use std::hash::Hasher;
 
@@ -14,6 +15,7 @@ use foldhash::fast::FoldHasher;
 pub(crate) use self::quoted::quoted;
 pub(crate) use self::seen::{Seen, Vacancy};
 pub(crate) use self::span::Span;
+pub(crate) use self::staging::Staging;
 
 /// Seeded afresh in each process, so that visitors cannot choose colliding text. Every table is
 /// exact, so no encoding depends on the seed.

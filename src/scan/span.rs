@@ -14,6 +14,16 @@ impl Span {
     }
 
     #[inline]
+    pub(crate) fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    #[inline]
+    pub(crate) fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
     pub(crate) fn start(self) -> usize {
         self.0 as u32 as usize
     }
@@ -29,20 +39,6 @@ impl Span {
         let start = buffer.len();
         buffer.push_str(text);
         Self::new(start, buffer.len())
-    }
-
-    /// Appends this part of `buffer` to `out`.
-    #[inline]
-    pub(crate) fn copy(self, buffer: &str, out: &mut String) {
-        // A copy of fixed size is one instruction, where one of any size is a call.
-        const BLOCK: usize = 16;
-        match buffer.get(self.start()..self.start() + BLOCK) {
-            Some(block) if self.len() <= BLOCK => {
-                out.push_str(block);
-                out.truncate(out.len() - BLOCK + self.len());
-            }
-            _ => out.push_str(self.of(buffer)),
-        }
     }
 
     /// Moves it on, or back if `by` has wrapped around.
@@ -66,7 +62,7 @@ impl Span {
         self.end() - self.start()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(self, buffer: &str) -> &str {
         &buffer[self.range()]
     }

@@ -159,22 +159,46 @@ impl Time {
 
     pub(crate) fn print(self, out: &mut String) {
         let Self { style, ticks } = self;
-        if style == Style::DATE {
-            return print_date(ticks, out);
-        }
-        let unit = power(style.fraction_digits());
-        let seconds = ticks / unit;
+        let unit = if style == Style::DATE { 1 } else { power(style.fraction_digits()) };
+        let seconds = if style == Style::DATE { ticks * DAY } else { ticks / unit };
+        let (year, month, day) = date_of(seconds / DAY);
+        let clock = seconds % DAY;
+        let clock = pairs([clock / 3600, clock / 60 % 60, clock % 60], b':');
+        let mut text = Aligned([b' '; _]);
         if style == Style::HTTP {
-            return print_http(seconds, out);
+            let [a, b, _, c, d, _, e, f] = pairs([day, year / 100, year % 100], b' ');
+            text.0[..5].copy_from_slice(WEEKDAYS[(seconds / DAY % 7) as usize].as_bytes());
+            text.0[5..7].copy_from_slice(&[a, b]);
+            text.0[7..12].copy_from_slice(MONTHS[month as usize - 1].as_bytes());
+            text.0[12..16].copy_from_slice(&[c, d, e, f]);
+            text.0[17..25].copy_from_slice(&clock);
+            out.push_str(&text.as_str()[..25]);
+            return out.push_str(HTTP_ZONE);
         }
-        print_date(seconds / DAY, out);
-        out.push(if style.bits & Style::SPACE == 0 { 'T' } else { ' ' });
-        print_clock(seconds, out);
+        text.0[..8].copy_from_slice(&pairs([year / 100, 0, 0], b' '));
+        text.0[2..10].copy_from_slice(&pairs([year % 100, month, day], b'-'));
+        if style == Style::DATE {
+            return out.push_str(&text.as_str()[..10]);
+        }
+        text.0[10] = if style.bits & Style::SPACE == 0 { b'T' } else { b' ' };
+        text.0[11..19].copy_from_slice(&clock);
+        out.push_str(&text.as_str()[..19]);
         if unit > 1 {
             out.push('.');
             print_digits(ticks % unit, style.fraction_digits().into(), out);
         }
         print_zone(style, out);
+    }
+}
+
+/// ASCII in whole aligned blocks, which is checked many bytes at a time.
+#[repr(align(16))]
+struct Aligned([u8; 32]);
+
+impl Aligned {
+    #[inline(always)]
+    fn as_str(&self) -> &str {
+        str::from_utf8(&self.0).expect("a time is ASCII")
     }
 }
 
@@ -231,47 +255,17 @@ fn print_zone(style: Style, out: &mut String) {
     let quarters = u64::from(style.offset & 0x7f);
     out.push_str(before);
     out.push(if style.offset < 0x80 { '+' } else { '-' });
-    print_pair(quarters / 4, out);
+    print_digits(quarters / 4, 2, out);
     out.push_str(between);
-    print_pair(quarters % 4 * 15, out);
+    print_digits(quarters % 4 * 15, 2, out);
 }
 
-#[inline]
-fn print_date(days: u64, out: &mut String) {
-    let (year, month, day) = date_of(days);
-    print_pair(year / 100, out);
-    print_pairs([year % 100, month, day], '-', out);
-}
-
-#[inline]
-fn print_clock(seconds: u64, out: &mut String) {
-    let seconds = seconds % DAY;
-    print_pairs([seconds / 3600, seconds / 60 % 60, seconds % 60], ':', out);
-}
-
-fn print_http(seconds: u64, out: &mut String) {
-    let (year, month, day) = date_of(seconds / DAY);
-    out.push_str(WEEKDAYS[(seconds / DAY % 7) as usize]);
-    print_pair(day, out);
-    out.push_str(MONTHS[month as usize - 1]);
-    print_digits(year, 4, out);
-    out.push(' ');
-    print_clock(seconds, out);
-    out.push_str(HTTP_ZONE);
-}
-
-#[inline]
-fn print_pair(number: u64, out: &mut String) {
-    let number = number as u8;
-    out.push(char::from(b'0' | (number / 10) & 15));
-    out.push(char::from(b'0' | (number % 10)));
-}
-
-#[inline]
-fn print_pairs<const N: usize>(numbers: [u64; N], separator: char, out: &mut String) {
-    print_pair(numbers[0], out);
-    for &number in &numbers[1..] {
-        out.push(separator);
-        print_pair(number, out);
-    }
+/// Three numbers below 100 in two digits each, with a `separator` between them.
+#[inline(always)]
+fn pairs([first, second, third]: [u64; 3], separator: u8) -> [u8; 8] {
+    let numbers = first | second << 24 | third << 48;
+    // For such numbers this is a division by ten.
+    let tens = (numbers * 103) >> 10 & (0xf | 0xf << 24 | 0xf << 48);
+    let zeros = u64::from_le_bytes([b'0', b'0', separator, b'0', b'0', separator, b'0', b'0']);
+    (zeros + tens + ((numbers - 10 * tens) << 8)).to_le_bytes()
 }

@@ -141,7 +141,7 @@ impl Learner<'_> {
             Some((Entry::Word(dictionary.word(index)?.into()), word.all))
         });
         let shapes = usage.shapes.shared_by(self.min_owners).filter_map(|(index, count)| {
-            let fields = dictionary.fields(dictionary.shape(index)?).iter();
+            let fields = dictionary.fields(dictionary.shape(index)?.0).iter();
             let owned = fields.map(|field| field.map(|span| span.of(dictionary.text()).to_owned()));
             Some((Entry::Shape(owned.collect()), count))
         });

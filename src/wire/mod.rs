@@ -73,6 +73,13 @@ impl<'a> Cursor<'a> {
         self.fault(ErrorKind::Malformed(what))
     }
 
+    /// The same for a fault that shows `len` bytes further on, if there are so many.
+    #[cold]
+    pub(crate) fn malformed_after(&self, len: usize, what: &'static str) -> Error {
+        let mut input = self.clone();
+        input.take(len).err().unwrap_or_else(|| input.malformed(what))
+    }
+
     #[cold]
     pub(crate) fn truncated(&self) -> Error {
         Error::from(ErrorKind::Truncated).at_byte(self.total)

@@ -1,7 +1,7 @@
 //! Bit streams, highest bit first.
 
 use crate::error::Result;
-use crate::scan::little_endian;
+use crate::scan::{first_eight, little_endian};
 use crate::wire::{Cursor, put_start};
 
 pub(super) struct BitWriter<'a> {
@@ -48,6 +48,7 @@ impl<'a> BitWriter<'a> {
 
 /// Reads ahead of a cursor. Past the end it sees zeros, which `refill` and `align` refuse once
 /// they have been consumed.
+#[derive(Clone, Copy)]
 pub(super) struct BitReader<'a> {
     bytes: &'a [u8],
     loaded: usize,
@@ -58,72 +59,76 @@ pub(super) struct BitReader<'a> {
 
 impl<'a> BitReader<'a> {
     /// Starts with the lowest `count` bits of `lead`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(lead: u8, count: u32, input: &Cursor<'a>) -> Self {
         let window = u64::from(lead).unbounded_shl(64 - count);
         Self { bytes: input.rest(), loaded: 0, window, count }
     }
 
     /// Whether fewer than 33 bits are ready, which a symbol and a character may take.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_low(&self) -> bool {
         self.count <= 32
     }
 
-    /// Makes at least 56 bits ready.
-    #[inline]
-    pub(super) fn refill(&mut self, input: &Cursor<'_>) -> Result<()> {
-        let rest = self.bytes.get(self.loaded..).unwrap_or_default();
-        let next = match rest.first_chunk() {
-            Some(bytes) => u64::from_be_bytes(*bytes),
-            None if self.consumed() > self.bytes.len() => return Err(input.truncated()),
-            None => little_endian(rest).swap_bytes(),
-        };
+    /// Makes at least 56 bits ready, and says whether the input had all that were read.
+    #[inline(always)]
+    pub(super) fn refill(&mut self) -> bool {
+        let next = match self.bytes.get(self.loaded..self.loaded + 8) {
+            Some(bytes) => first_eight(bytes),
+            None if self.consumed() > self.bytes.len() => return false,
+            None => little_endian(self.bytes.get(self.loaded..).unwrap_or_default()),
+        }
+        .swap_bytes();
         // Bits below `count` are loaded again next time, unchanged.
         self.window |= next >> self.count;
         self.loaded += (63 - self.count as usize) / 8;
         self.count |= 56;
-        Ok(())
+        true
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn window(&self) -> u64 {
         self.window
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(&mut self, count: u32) -> u32 {
-        let bits = self.window.unbounded_shr(64 - count) as u32;
+        let bits = (self.window >> 1 >> (63 - count)) as u32;
         self.skip(count);
         bits
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip(&mut self, count: u32) {
         self.window <<= count;
         self.count -= count;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_number(&mut self, order: u32, input: &Cursor<'_>) -> Result<usize> {
-        self.refill(input)?;
+        if !self.refill() {
+            return Err(input.truncated());
+        }
         let zeros = self.window.leading_zeros();
         if zeros + order >= 32 {
             return Err(self.malformed("a repeat's number is too long", input));
         }
         self.skip(zeros);
-        self.refill(input)?;
+        if !self.refill() {
+            return Err(input.truncated());
+        }
         Ok((self.take(zeros + order + 1) - (1 << order)) as usize)
     }
 
     /// The bytes of which at least one bit is read.
-    #[inline]
+    #[inline(always)]
     fn consumed(&self) -> usize {
         self.loaded - self.count as usize / 8
     }
 
     /// Skips the zeros that fill the current byte, and moves the cursor past it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn align(mut self, input: &mut Cursor<'_>) -> Result<()> {
         input.take(self.consumed())?;
         match self.take(self.count % 8) {
@@ -132,9 +137,8 @@ impl<'a> BitReader<'a> {
         }
     }
 
-    #[cold]
+    #[inline(always)]
     pub(super) fn malformed(&self, what: &'static str, input: &Cursor<'_>) -> crate::Error {
-        let mut input = input.clone();
-        input.take(self.consumed()).err().unwrap_or_else(|| input.malformed(what))
+        input.malformed_after(self.consumed(), what)
     }
 }

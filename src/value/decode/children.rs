@@ -3,14 +3,14 @@
 
 use super::item::{Item, Keys, List, Map, Text};
 use super::reader::Reader;
-use crate::dictionary::content::{Constant, Field};
+use crate::dictionary::content::Constant;
 use crate::error::Result;
 use crate::scan::Span;
 use crate::wire::tags::Form;
 
 impl<'a> Reader<'a> {
     #[inline]
-    fn supply(&mut self, item: Item<'a>) {
+    pub(super) fn supply(&mut self, item: Item<'a>) {
         (self.item, self.pending) = (item, true);
     }
 
@@ -26,7 +26,7 @@ impl<'a> Reader<'a> {
         match list {
             List::Values(len) => *len -= 1,
             List::Bytes(bytes) => *bytes = &bytes[1..],
-            List::Text(text) => *text.span_mut() = text.span().after_first(),
+            List::Text(text) => *text = text.after_first(),
         }
         true
     }
@@ -37,20 +37,17 @@ impl<'a> Reader<'a> {
         match list {
             List::Values(_) => None,
             List::Bytes(bytes) => Some(bytes),
-            List::Text(Text::Dictionary(span)) => Some(span.bytes_of(self.dictionary.text())),
-            List::Text(Text::History(span)) => Some(span.bytes_of(&self.history.text)),
+            List::Text(text) if text.is_in_history() => {
+                Some(text.span().bytes_of(&self.history.text))
+            }
+            List::Text(text) => Some(text.span().bytes_of(self.words)),
         }
     }
 
-    #[inline]
-    fn field(&self, index: usize) -> &'a Field<Span> {
-        &self.dictionary.fields(Span::new(index, index + 1))[0]
-    }
-
-    #[inline]
+    #[inline(always)]
     fn key(&self, map: &Map) -> Option<Text> {
         match map.keys {
-            Keys::Shape => Some(Text::Dictionary(self.field(map.left.start()).key)),
+            Keys::Shape => Some(Text::in_dictionary(self.dictionary.field(map.left.start()).key)),
             Keys::Listed => Some(self.history.keys[map.left.start()]),
             Keys::Inline => None,
         }
@@ -60,7 +57,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn key_of_only_string(&self, map: &Map) -> Option<&str> {
         let key = (map.len() == 1).then(|| self.key(map)).flatten()?;
-        let field = (map.keys == Keys::Shape).then(|| self.field(map.left.start()));
+        let field = (map.keys == Keys::Shape).then(|| self.dictionary.field(map.left.start()));
         let is_string = match field.and_then(|field| field.constant) {
             Some(constant) => matches!(constant, Constant::String(_)),
             None => Form::of(*self.input.rest().first()?).is_string(),
@@ -88,21 +85,26 @@ impl<'a> Reader<'a> {
     }
 
     /// Steps to the value of the last key, which [`Self::next`] then gives.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step_to_value(&mut self, map: &Map) -> Result<()> {
         if map.keys == Keys::Shape
-            && let Some(constant) = self.field(map.left.start() - 1).constant
+            && let Some(constant) = &self.dictionary.field(map.left.start() - 1).constant
         {
-            let item = match constant {
-                Constant::Null => Item::Null,
-                Constant::Bool(value) => Item::Bool(value),
-                Constant::Unsigned(value) => Item::Unsigned(value),
-                Constant::String(span) => self.charged(Text::Dictionary(span))?,
-                Constant::EmptyList => Item::List(List::Values(0)),
-                Constant::EmptyMap => Item::Map(Map { keys: Keys::Listed, left: Span::default() }),
-            };
-            self.supply(item);
+            return self.supply_constant(constant);
         }
+        Ok(())
+    }
+
+    fn supply_constant(&mut self, constant: &Constant<Span>) -> Result<()> {
+        let item = match *constant {
+            Constant::Null => Item::Null,
+            Constant::Bool(value) => Item::Bool(value),
+            Constant::Unsigned(value) => Item::Unsigned(value),
+            Constant::String(span) => self.charged(Text::in_dictionary(span))?,
+            Constant::EmptyList => Item::List(List::Values(0)),
+            Constant::EmptyMap => Item::Map(Map { keys: Keys::Listed, left: Span::default() }),
+        };
+        self.supply(item);
         Ok(())
     }
 

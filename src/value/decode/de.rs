@@ -5,7 +5,9 @@ use std::any::type_name;
 use serde::de::value::{MapDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeSeed, Visitor};
 use serde::forward_to_deserialize_any;
+use smallvec::SmallVec;
 
+use super::bytes::ByteElements;
 use super::item::{Item, List, Map};
 use super::key::Key;
 use super::reader::Reader;
@@ -81,16 +83,45 @@ impl<'a> Reader<'a> {
             Item::Decimal(decimal) => visitor.visit_f64(decimal.to_float()),
             Item::String(text) => visitor.visit_str(self.text(text)),
             Item::Bytes(bytes) => visitor.visit_bytes(bytes),
-            Item::List(list) => self.nested(|reader| {
-                let mut elements = Elements { reader, list };
-                let value = visitor.visit_seq(&mut elements);
-                match elements.list.len() {
-                    0 => value,
-                    _ => Err(elements.reader.abandon(Item::List(elements.list), value.err())),
-                }
-            }),
+            Item::List(list) => self.elements(list, visitor),
             Item::Map(map) => self.entries(map, |entries| visitor.visit_map(entries)),
         }
+    }
+
+    #[inline]
+    fn elements<'de, V: Visitor<'de>>(&mut self, list: List<'a>, visitor: V) -> Result<V::Value> {
+        self.nested(|reader| {
+            let copy: SmallVec<[u8; 128]>;
+            let bytes = match list {
+                List::Values(left) => {
+                    let mut elements = Elements { reader, left };
+                    let value = visitor.visit_seq(&mut elements);
+                    return match elements.left {
+                        0 => value,
+                        left => Err(reader.abandon(Item::List(List::Values(left)), value.err())),
+                    };
+                }
+                List::Bytes(bytes) => bytes,
+                // The elements may not borrow from the reader that they are read through.
+                List::Text(_) => {
+                    copy = SmallVec::from_slice(reader.list_bytes(list).unwrap_or_default());
+                    &copy
+                }
+            };
+            let mut elements = ByteElements { reader, bytes };
+            let value = visitor.visit_seq(&mut elements);
+            match elements.bytes {
+                [] => value,
+                _ => Err(reader.abandon(Item::List(list), value.err())),
+            }
+        })
+    }
+
+    /// For a type that did not find the kind of item that it asked for, and may take another.
+    #[cold]
+    #[inline(never)]
+    fn visit_unexpected<'de, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
+        self.visit(visitor)
     }
 
     #[inline]
@@ -109,6 +140,12 @@ impl<'a> Reader<'a> {
         })
     }
 
+    #[cold]
+    fn skip_value_of(&mut self, map: Map) -> Result<()> {
+        self.step_to_value(&map)?;
+        self.with_item(|reader| reader.skip(reader.item))
+    }
+
     /// Skips what a visitor left of `item`, and gives the error to report. A type that falls back
     /// on a default after an error thus leaves the next value in its place.
     #[cold]
@@ -121,6 +158,19 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Defines methods that have the `$item` that they expect in line, and all others out of it.
+macro_rules! expecting {
+    (|$reader:ident, $visitor:ident| $($item:pat => $visit:expr, for $($method:ident)+;)*) => {$($(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $visitor: V) -> Result<V::Value> {
+            self.with_item(|$reader| match $reader.item {
+                $item => $visit,
+                _ => $reader.visit_unexpected($visitor),
+            })
+        }
+    )+)*};
+}
+
 impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
     type Error = Error;
 
@@ -128,7 +178,8 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.with_item(|reader| {
             // A `Value` keeps serde_json's structs, so that it is written again with the same text.
-            if type_name::<V>() != type_name::<AnyValue>()
+            if matches!(&reader.item, Item::Map(map) if map.len() == 1)
+                && type_name::<V>() != type_name::<AnyValue>()
                 && let Some((private, text)) = Private::take(reader.item, reader)?
             {
                 return private.visit(text, visitor);
@@ -137,14 +188,28 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
         })
     }
 
-    #[inline]
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.with_item(|reader| reader.visit(visitor))
+    expecting! {
+        |reader, visitor|
+        Item::Bool(value) => visitor.visit_bool(value), for deserialize_bool;
+        Item::Unsigned(value) => visitor.visit_u64(value), for
+            deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+            deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128;
+        Item::String(text) => visitor.visit_str(reader.text(text)), for
+            deserialize_char deserialize_str deserialize_string deserialize_identifier;
+        Item::Map(map) => reader.entries(map, |entries| visitor.visit_map(entries)), for deserialize_map;
     }
 
-    forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char str string unit unit_struct struct identifier
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        self.deserialize_map(visitor)
     }
+
+    forward_to_deserialize_any!(unit unit_struct);
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.deserialize_f64(visitor)
@@ -181,10 +246,12 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
     #[inline]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.with_item(|reader| {
-            if let Item::Bytes(bytes) = reader.item {
-                reader.item = Item::List(List::Bytes(bytes));
-            }
-            reader.visit(visitor)
+            let list = match reader.item {
+                Item::List(list) => list,
+                Item::Bytes(bytes) => List::Bytes(bytes),
+                _ => return reader.visit_unexpected(visitor),
+            };
+            reader.elements(list, visitor)
         })
     }
 
@@ -251,7 +318,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'_> {
 
 struct Elements<'r, 'a> {
     reader: &'r mut Reader<'a>,
-    list: List<'a>,
+    left: usize,
 }
 
 impl<'de> de::SeqAccess<'de> for Elements<'_, '_> {
@@ -259,15 +326,14 @@ impl<'de> de::SeqAccess<'de> for Elements<'_, '_> {
 
     #[inline]
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        if !self.reader.next_element(&mut self.list) {
-            return Ok(None);
-        }
+        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
+        self.left = left;
         seed.deserialize(&mut *self.reader).map(Some)
     }
 
     #[inline]
     fn size_hint(&self) -> Option<usize> {
-        Some(self.list.len())
+        Some(self.left)
     }
 }
 
@@ -278,7 +344,7 @@ struct Entries<'r, 'a> {
 }
 
 impl<'a> Entries<'_, 'a> {
-    #[inline]
+    #[inline(always)]
     fn value(&mut self) -> Result<&mut Reader<'a>> {
         if !std::mem::take(&mut self.awaits_value) {
             return Err(ErrorKind::InvalidArgument("a map's keys and values must alternate").into());
@@ -287,10 +353,11 @@ impl<'a> Entries<'_, 'a> {
         Ok(self.reader)
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_awaited_value(&mut self) -> Result<()> {
         if self.awaits_value {
-            <de::IgnoredAny as de::Deserialize>::deserialize(self.value()?)?;
+            self.awaits_value = false;
+            self.reader.skip_value_of(self.map)?;
         }
         Ok(())
     }
@@ -306,7 +373,7 @@ impl<'a> Entries<'_, 'a> {
 impl<'de> de::MapAccess<'de> for Entries<'_, '_> {
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
         self.skip_awaited_value()?;
         if !self.reader.advance_to_key(&mut self.map)? {
@@ -316,7 +383,7 @@ impl<'de> de::MapAccess<'de> for Entries<'_, '_> {
         seed.deserialize(Key { reader: self.reader }).map(Some)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
         seed.deserialize(self.value()?)
     }
@@ -357,6 +424,6 @@ impl<'de> de::VariantAccess<'de> for &mut Entries<'_, '_> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        de::Deserializer::deserialize_any(self.value()?, visitor)
+        de::Deserializer::deserialize_map(self.value()?, visitor)
     }
 }

@@ -3,12 +3,9 @@
 use crate::scan::Span;
 use crate::text::decimal::Decimal;
 
-/// A string, by its place.
-#[derive(Clone, Copy)]
-pub(crate) enum Text {
-    Dictionary(Span),
-    History(Span),
-}
+/// A string, by its place in the dictionary's text or in the history. It fits one register.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Text(u64);
 
 /// A scalar, or the head of a container whose children come next.
 #[derive(Clone, Copy)]
@@ -60,15 +57,33 @@ pub(crate) enum Keys {
 }
 
 impl Text {
-    #[inline]
-    pub(crate) fn span(mut self) -> Span {
-        *self.span_mut()
+    /// No buffer reaches the 2 GiB at which a span would use this bit.
+    const IN_HISTORY: u64 = 1 << 63;
+
+    #[inline(always)]
+    pub(crate) fn in_dictionary(span: Span) -> Self {
+        Self(span.to_bits())
     }
 
+    #[inline(always)]
+    pub(crate) fn in_history(span: Span) -> Self {
+        Self(span.to_bits() | Self::IN_HISTORY)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_in_history(self) -> bool {
+        self.0 & Self::IN_HISTORY != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn span(self) -> Span {
+        Span::from_bits(self.0 & !Self::IN_HISTORY)
+    }
+
+    /// Without its first byte.
     #[inline]
-    pub(crate) fn span_mut(&mut self) -> &mut Span {
-        let (Text::Dictionary(span) | Text::History(span)) = self;
-        span
+    pub(crate) fn after_first(self) -> Self {
+        Self(self.span().after_first().to_bits() | self.0 & Self::IN_HISTORY)
     }
 }
 

@@ -40,13 +40,18 @@ pub(super) fn print<'a>(
             reader.budget.enter()?;
             out.push('{');
             let mut is_first = true;
-            while let Some(key) = reader.next_key(&mut map)? {
+            while let Some(Item::String(key)) = reader.next_key(&mut map)? {
                 if !std::mem::take(&mut is_first) {
                     punctuate(',', style, out);
                 }
-                print(key, reader, style, other, out)?;
+                print_string(reader.text(key), style, &reader.budget, out)?;
                 punctuate(':', style, out);
-                print(reader.next_value(&map)?, reader, style, other, out)?;
+                match reader.next_value(&map)? {
+                    Item::String(text) => {
+                        print_string(reader.text(text), style, &reader.budget, out)?
+                    }
+                    value => print(value, reader, style, other, out)?,
+                }
             }
             out.push('}');
             reader.budget.leave();
@@ -64,21 +69,34 @@ fn punctuate(mark: char, style: &Style, out: &mut String) {
     }
 }
 
+#[inline(always)]
 pub(super) fn print_string(
-    mut text: &str,
+    text: &str,
     style: &Style,
     budget: &Budget,
     out: &mut String,
 ) -> Result<()> {
     let style = style.of_string(text);
     out.push('"');
+    if style.plain_len(text) == text.len() {
+        budget.afford(out.len() + text.len())?;
+        out.push_str(text);
+    } else {
+        print_escaped(text, style, budget, out)?;
+    }
+    out.push('"');
+    Ok(())
+}
+
+#[inline(never)]
+fn print_escaped(mut text: &str, style: &Style, budget: &Budget, out: &mut String) -> Result<()> {
     loop {
         let (plain, rest) = text.split_at(style.plain_len(text));
         // Escapes can make a string six times as long.
         budget.afford(out.len() + plain.len())?;
         out.push_str(plain);
         let mut characters = rest.chars();
-        let Some(character) = characters.next() else { break };
+        let Some(character) = characters.next() else { return Ok(()) };
         match style.lettered.iter().position(|&known| char::from(known) == character) {
             Some(index) => out.extend(['\\', LETTERS[index].into()]),
             None => {
@@ -91,6 +109,4 @@ pub(super) fn print_string(
         }
         text = characters.as_str();
     }
-    out.push('"');
-    Ok(())
 }

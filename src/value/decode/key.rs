@@ -32,19 +32,10 @@ macro_rules! parsed_keys {
     )*};
 }
 
-macro_rules! plain_keys {
-    ($($method:ident($($argument:ident: $type:ty),*)),*) => {$(
-        #[inline]
-        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value> {
-            self.into_reader().$method($($argument,)* visitor)
-        }
-    )*};
-}
-
 impl<'de> de::Deserializer<'de> for Key<'_, '_> {
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.reader.item {
             Item::String(text) => visitor.visit_str(self.reader.text(text)),
@@ -83,7 +74,7 @@ impl<'de> de::Deserializer<'de> for Key<'_, '_> {
         deserialize_i64 => visit_i64, deserialize_i128 => visit_i128
     }
 
-    plain_keys! {
+    forward_to_reader! {
         deserialize_bytes(), deserialize_byte_buf(), deserialize_option(), deserialize_seq(),
         deserialize_ignored_any(), deserialize_tuple(len: usize),
         deserialize_tuple_struct(name: &'static str, len: usize),

@@ -1,5 +1,16 @@
 //! Reading has one step: `de` pulls items from the `reader`.
 
+/// Defines `Deserializer` methods that leave the work to the reader.
+macro_rules! forward_to_reader {
+    ($($method:ident($($argument:ident: $type:ty),*)),*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value> {
+            self.into_reader().$method($($argument,)* visitor)
+        }
+    )*};
+}
+
+mod bytes;
 mod children;
 mod de;
 mod item;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use super::item::{Item, Keys, List, Map, Text};
 use crate::dictionary::Dictionary;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::budget::{Budget, ELEMENT};
 use crate::scan::{Span, little_endian};
 use crate::text::decimal::Decimal;
@@ -19,8 +19,10 @@ pub(crate) struct History {
     pub(crate) text: String,
     pub(crate) strings: Vec<Span>,
     pub(crate) keys: Vec<Text>,
-    /// Ranges of `keys`.
-    key_lists: Vec<Span>,
+    /// Ranges of `keys`, and the bytes of their text.
+    key_lists: Vec<(Span, usize)>,
+    /// Buffers for the text of strings that hold values.
+    pub(crate) spare_texts: Vec<String>,
 }
 
 impl History {
@@ -34,13 +36,15 @@ impl History {
 
     #[inline]
     pub(crate) fn size(&self) -> usize {
-        self.text.len() + 8 * (self.strings.len() + self.keys.len() + self.key_lists.len())
+        self.text.len() + 8 * (self.strings.len() + self.keys.len() + 2 * self.key_lists.len())
     }
 }
 
 pub(crate) struct Reader<'a> {
     pub(crate) input: Cursor<'a>,
     pub(crate) dictionary: &'a Dictionary,
+    /// The dictionary's text.
+    pub(crate) words: &'a str,
     pub(crate) budget: Budget,
     pub(crate) history: &'a mut History,
     pub(crate) time: Option<Time>,
@@ -66,6 +70,7 @@ impl<'a> Reader<'a> {
         Self {
             input,
             dictionary,
+            words: dictionary.text(),
             budget,
             history,
             time: None,
@@ -77,12 +82,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(&self, text: Text) -> &str {
-        match text {
-            Text::Dictionary(span) => span.of(self.dictionary.text()),
-            Text::History(span) => span.of(&self.history.text),
-        }
+        text.span().of(if text.is_in_history() { &self.history.text } else { self.words })
     }
 
     /// A map's key as the string that JSON would make of it.
@@ -103,7 +105,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Moves `item` on.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&mut self) -> Result<()> {
         if std::mem::take(&mut self.pending) { Ok(()) } else { self.read() }
     }
@@ -113,6 +115,7 @@ impl<'a> Reader<'a> {
         self.advance().map(|()| self.item)
     }
 
+    /// Each form that needs work has a function of its own, so that the others cost no stack frame.
     pub(crate) fn read(&mut self) -> Result<()> {
         self.item_start = self.input.position();
         let tag = self.input.byte()?;
@@ -120,10 +123,27 @@ impl<'a> Reader<'a> {
             Form::Small => Item::Unsigned((tag - tags::SMALL).into()),
             Form::Null => Item::Null,
             Form::Bool => Item::Bool(tag == tags::TRUE),
+            Form::Unsigned | Form::Negative => return self.integer(tag),
+            Form::Object => return self.object(tag),
+            Form::SameKeys | Form::Shape => return self.object_of_known_keys(tag),
+            form if form.is_string() => return self.string_item(tag),
+            _ => return self.rarer_item(tag),
+        };
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn string_item(&mut self, tag: u8) -> Result<()> {
+        let text = self.string(tag)?;
+        self.item = self.charged(text)?;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn rarer_item(&mut self, tag: u8) -> Result<()> {
+        self.item = match Form::of(tag) {
             Form::Some if matches!(self.input.peek()?, tags::NULL | tags::SOME) => Item::Some,
             Form::Some => return Err(self.input.malformed("a needless `Some`")),
-            Form::Unsigned => self.integer(tag - tags::UNSIGNED, false)?,
-            Form::Negative => self.integer(tag - tags::NEGATIVE, true)?,
             Form::Near => {
                 let delta = varint::unzigzag(varint::read(&mut self.input)?);
                 let value = self.large.and_then(|base| base.checked_add_signed(delta));
@@ -155,28 +175,7 @@ impl<'a> Reader<'a> {
                 }
                 Item::Map(Map { keys: Keys::Inline, left: Span::new(0, len) })
             }
-            Form::Object => self.object(tag)?,
-            Form::SameKeys => {
-                let back = tags::read_counted(
-                    tags::SAME_KEYS,
-                    tags::SAME_KEYS_LAST,
-                    tag,
-                    &mut self.input,
-                )?;
-                self.known_keys(
-                    Keys::Listed,
-                    self.history.key_lists.iter().nth_back(back).copied(),
-                )?
-            }
-            Form::Shape => {
-                let index =
-                    tags::read_counted(tags::SHAPE, tags::SHAPE_LAST, tag, &mut self.input)?;
-                self.known_keys(Keys::Shape, self.dictionary.shape(index))?
-            }
-            _ => {
-                let text = self.string(tag)?;
-                self.charged(text)?
-            }
+            _ => return Err(self.input.fault(ErrorKind::UnknownTag(tag))),
         };
         Ok(())
     }
@@ -187,32 +186,41 @@ impl<'a> Reader<'a> {
         Ok(Item::String(text))
     }
 
-    #[inline(always)]
-    fn integer(&mut self, step: u8, negative: bool) -> Result<Item<'a>> {
-        let step = usize::from(step);
+    #[inline(never)]
+    fn integer(&mut self, tag: u8) -> Result<()> {
+        /// For each width but the last, the least magnitude that no narrower one holds.
+        const LEAST: [u64; 7] = [0, 1 << 8, 1 << 16, 1 << 24, 1 << 32, 1 << 40, 1 << 48];
+        let (step, negative) = (usize::from(tag % 8), tag >= tags::NEGATIVE);
         let bytes = self.input.take(tags::INTEGER_WIDTHS[step])?;
-        let is_shortest = match step {
-            0 => negative || bytes[0] > tags::SMALL_LAST,
-            _ => bytes[tags::INTEGER_WIDTHS[step - 1]..].iter().any(|&byte| byte != 0),
-        };
-        if !is_shortest {
+        let Some(&least) = LEAST.get(step) else { return self.wide_integer(bytes, negative) };
+        let magnitude = little_endian(bytes);
+        if magnitude < least || !negative && magnitude <= tags::SMALL_LAST.into() {
             return Err(self.input.malformed("an integer is padded"));
         }
-        if let Ok(magnitude) = <&[u8; 16]>::try_from(bytes) {
-            if negative && magnitude[15] >= 0x80 {
-                return Err(self.input.malformed("an integer is below -2^127"));
-            }
-            return Ok(Item::Wide { magnitude, negative });
-        }
-        let magnitude = little_endian(bytes);
         if !negative && magnitude >= tags::NEAR_FLOOR {
             self.large = Some(magnitude);
         }
-        Ok(if negative { Item::Negative(magnitude) } else { Item::Unsigned(magnitude) })
+        self.item = if negative { Item::Negative(magnitude) } else { Item::Unsigned(magnitude) };
+        Ok(())
+    }
+
+    #[cold]
+    fn wide_integer(&mut self, bytes: &'a [u8], negative: bool) -> Result<()> {
+        let magnitude = bytes.first_chunk().ok_or_else(|| self.input.truncated())?;
+        match u128::from_le_bytes(*magnitude) {
+            value if value <= u64::MAX.into() => Err(self.input.malformed("an integer is padded")),
+            value if negative && value > i128::MAX as u128 => {
+                Err(self.input.malformed("an integer is below -2^127"))
+            }
+            _ => {
+                self.item = Item::Wide { magnitude, negative };
+                Ok(())
+            }
+        }
     }
 
     /// Reads and charges a number of children, each of which takes at least a byte of input.
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, first: u8, last: u8, tag: u8) -> Result<usize> {
         let len = tags::read_counted(first, last, tag, &mut self.input)?;
         if len > self.input.rest().len() {
@@ -222,40 +230,48 @@ impl<'a> Reader<'a> {
         Ok(len)
     }
 
-    #[inline(always)]
-    fn object(&mut self, tag: u8) -> Result<Item<'a>> {
+    #[inline(never)]
+    fn object(&mut self, tag: u8) -> Result<()> {
         let len = self.count(tags::OBJECT, tags::OBJECT_LAST, tag)?;
         // A key can be JSON with objects of its own, so the room is set aside first.
         let left = Span::new(self.history.keys.len(), self.history.keys.len() + len);
-        self.history.keys.resize(left.end(), Text::History(Span::default()));
+        self.history.keys.resize(left.end(), Text::default());
+        let mut text_len = 0;
         for slot in left.range() {
-            self.history.keys[slot] = self.charged_string()?;
+            let key = self.charged_string()?;
+            self.history.keys[slot] = key;
+            text_len += key.span().len();
         }
         if len > 0 {
-            self.history.key_lists.push(left);
+            self.history.key_lists.push((left, text_len));
         }
-        Ok(Item::Map(Map { keys: Keys::Listed, left }))
+        self.item = Item::Map(Map { keys: Keys::Listed, left });
+        Ok(())
     }
 
     /// Reads a string, and refuses any other value.
+    #[inline(always)]
     pub(crate) fn charged_string(&mut self) -> Result<Text> {
         let tag = self.input.byte()?;
         let text = self.string(tag)?;
         self.charged(text).map(|_| text)
     }
 
-    /// An object whose keys are not spelled again, but are charged again.
-    #[inline(always)]
-    fn known_keys(&mut self, keys: Keys, range: Option<Span>) -> Result<Item<'a>> {
-        let left = range.ok_or_else(|| self.input.malformed("an object's keys are unknown"))?;
-        let len = |text: &Text| ELEMENT + text.span().len();
-        let charge = match keys {
-            Keys::Shape => {
-                self.dictionary.fields(left).iter().map(|field| ELEMENT + field.key.len()).sum()
-            }
-            _ => self.history.keys[left.range()].iter().map(len).sum(),
+    /// Its keys are not spelled again, but are charged again.
+    #[inline(never)]
+    fn object_of_known_keys(&mut self, tag: u8) -> Result<()> {
+        let (keys, known) = if tag >= tags::SAME_KEYS {
+            let back =
+                tags::read_counted(tags::SAME_KEYS, tags::SAME_KEYS_LAST, tag, &mut self.input)?;
+            (Keys::Listed, self.history.key_lists.iter().nth_back(back).copied())
+        } else {
+            let index = tags::read_counted(tags::SHAPE, tags::SHAPE_LAST, tag, &mut self.input)?;
+            (Keys::Shape, self.dictionary.shape(index))
         };
-        self.budget.charge(charge)?;
-        Ok(Item::Map(Map { keys, left }))
+        let (left, text_len) =
+            known.ok_or_else(|| self.input.malformed("an object's keys are unknown"))?;
+        self.budget.charge(ELEMENT * left.len() + text_len)?;
+        self.item = Item::Map(Map { keys, left });
+        Ok(())
     }
 }

@@ -12,6 +12,10 @@ use crate::value::json::STYLES;
 use crate::wire::tags::{self, Form};
 use crate::wire::varint;
 
+/// What a thread keeps is enough for a JWT inside JSON.
+const MAX_SPARE_TEXTS: usize = 3;
+const MAX_SPARE_TEXT: usize = 4096;
+
 impl<'a> Reader<'a> {
     /// The string that follows `tag`. The caller charges for it.
     #[inline(always)]
@@ -28,21 +32,22 @@ impl<'a> Reader<'a> {
             Form::Repeat => {
                 let back = varint::read_usize(&mut self.input)?;
                 let earlier =
-                    self.history.strings.iter().nth_back(back).copied().map(Text::History);
+                    self.history.strings.iter().nth_back(back).copied().map(Text::in_history);
                 return earlier
                     .ok_or_else(|| self.input.malformed("a repeat has no earlier string"));
             }
             _ => {
                 let span = self.new_string(tag)?;
                 self.history.strings.push(span);
-                return Ok(Text::History(span));
+                return Ok(Text::in_history(span));
             }
         };
-        let word = self.dictionary.word_span(index).map(Text::Dictionary);
+        let word = self.dictionary.word_span(index).map(Text::in_dictionary);
         word.ok_or_else(|| self.input.malformed("a word is not in the dictionary"))
     }
 
     /// Appends a string to the history.
+    #[inline(never)]
     fn new_string(&mut self, tag: u8) -> Result<Span> {
         let Self { input, history, budget, .. } = self;
         let out = &mut history.text;
@@ -85,7 +90,7 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn embedded(&mut self, tag: u8) -> Result<Span> {
         self.budget.enter()?;
-        let mut whole = String::with_capacity(512);
+        let mut whole = self.history.spare_texts.pop().unwrap_or_default();
         match Form::of(tag) {
             Form::Jwt => {
                 for _ in 0..2 {
@@ -106,7 +111,12 @@ impl<'a> Reader<'a> {
         }
         self.budget.leave();
         self.budget.afford(whole.len())?;
-        Ok(Span::append(&whole, &mut self.history.text))
+        let span = Span::append(&whole, &mut self.history.text);
+        if whole.capacity() <= MAX_SPARE_TEXT && self.history.spare_texts.len() < MAX_SPARE_TEXTS {
+            whole.clear();
+            self.history.spare_texts.push(whole);
+        }
+        Ok(span)
     }
 
     /// Reads a string, and appends its base64.
