@@ -125,8 +125,7 @@ impl Decoded {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Encoded {
     bits: u16,
-    len: u8,
-    next: Context,
+    len: u16,
 }
 
 impl Encoded {
@@ -138,12 +137,6 @@ impl Encoded {
     #[inline]
     pub(crate) fn len(self) -> u32 {
         self.len.into()
-    }
-
-    /// Meaningful for a character.
-    #[inline]
-    pub(crate) fn next_context(self) -> Context {
-        self.next
     }
 }
 
@@ -205,7 +198,7 @@ impl Code {
             let end = pattern + (PATTERNS >> bits);
             let code = (pattern >> (MAX_BITS - u32::from(bits))) as u16;
             let next = Context::after_literal(symbol);
-            self.codes[context][usize::from(symbol)] = Encoded { bits: code, len: bits, next };
+            self.codes[context][usize::from(symbol)] = Encoded { bits: code, len: bits.into() };
             let entries = if u32::from(bits) <= FAST_BITS {
                 let shift = MAX_BITS - FAST_BITS;
                 &mut self.fast[context][pattern >> shift..end >> shift]

@@ -5,7 +5,7 @@
 
 use super::class::{self, ALPHANUMERIC, ENDS_LINE, IN_WORD, PLAIN_IN_WORD};
 use crate::pack::uuid;
-use crate::text::jwt;
+use crate::text::{jwt, token};
 
 /// Shorter words are cheaper to spell than to point at, and too easy to guess.
 pub(super) const MIN_WORD: usize = 4;
@@ -29,11 +29,14 @@ pub(super) fn word_len(text: &[u8], is_whole: bool, plain_run: Option<usize>) ->
 
 #[inline(never)]
 fn cut_word_len(text: &[u8], is_whole: bool) -> usize {
+    if is_uuid_at(text, 0) {
+        return uuid::CHARACTERS;
+    }
     let mut len = class::run(text, PLAIN_IN_WORD);
     while let Some(&mark) = text.get(len) {
         match mark {
-            b'-' if len >= FIRST_HYPHEN && is_uuid_at(text, len - FIRST_HYPHEN) => {
-                return if len == FIRST_HYPHEN { uuid::CHARACTERS } else { len - FIRST_HYPHEN };
+            b'-' if len > FIRST_HYPHEN && is_uuid_at(text, len - FIRST_HYPHEN) => {
+                return len - FIRST_HYPHEN;
             }
             b'=' if is_whole
                 && (1..=MAX_PARAMETER_NAME).contains(&len)
@@ -59,12 +62,12 @@ fn host_len(text: &[u8]) -> Option<usize> {
 }
 
 /// Whether a UUID starts at `at`, with no letter or digit on either side.
-#[inline]
-pub(super) fn is_uuid_at(text: &[u8], at: usize) -> bool {
+#[inline(always)]
+fn is_uuid_at(text: &[u8], at: usize) -> bool {
     let is_edge = |at: usize| !text.get(at).is_some_and(|&byte| class::is(byte, ALPHANUMERIC));
     text[at..].first_chunk::<{ uuid::CHARACTERS }>().is_some_and(|uuid| {
-        [23, 18, 13, FIRST_HYPHEN].iter().all(|&at| uuid[at] == b'-')
-            && uuid.iter().filter(|byte| byte.is_ascii_hexdigit()).count() == 2 * uuid::BYTES
+        uuid[FIRST_HYPHEN] == b'-'
+            && token::has_form_of_uuid(uuid)
             && is_edge(at.wrapping_sub(1))
             && is_edge(at + uuid::CHARACTERS)
     })

@@ -95,7 +95,6 @@ impl<O: SymbolObserver + ?Sized> Writer<'_, O> {
         self.observer.symbol(self.context, symbol);
         let code = self.code.encode(self.context, symbol);
         self.bits.put(code.bits() << count | bits, code.len() + count);
-        self.context = code.next_context();
     }
 
     #[inline(always)]
@@ -103,6 +102,7 @@ impl<O: SymbolObserver + ?Sized> Writer<'_, O> {
         loop {
             while let [byte @ ..0x80, ref rest @ ..] = *text {
                 self.symbol(byte);
+                self.context = Context::after_literal(byte);
                 text = rest;
             }
             if text.is_empty() {
@@ -126,7 +126,7 @@ impl<O: SymbolObserver + ?Sized> Writer<'_, O> {
                 self.bits.put(point, ASTRAL_BITS);
             }
         }
-        self.block = point >> BLOCK_BITS;
+        (self.block, self.context) = (point >> BLOCK_BITS, Context::OtherScript);
     }
 }
 

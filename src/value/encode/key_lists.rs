@@ -3,6 +3,8 @@
 //! An application has few kinds of object. So what a list of keys needs, its shapes and each key's
 //! spelling, is worked out once and kept between values. That changes no encoding.
 
+use memchr::memchr_iter;
+
 use crate::dictionary::Dictionary;
 use crate::dictionary::shapes::KEY_END;
 use crate::scan::{Seen, Span, hash};
@@ -85,10 +87,10 @@ impl KeyLists {
         let (text_start, first_key) = (self.text.len(), self.keys.len());
         self.text.extend_from_slice(text);
         let (mut start, mut has_only_strings) = (text_start, true);
-        for key in text[..text.len() - 1].split(|&byte| byte == KEY_END) {
-            let text = Span::new(start, start + key.len());
+        for end in memchr_iter(KEY_END, text) {
+            let text = Span::new(start, text_start + end);
             self.keys.push(Key { text, spelling: Spelling::Unknown });
-            has_only_strings &= key != [OTHER_KEY];
+            has_only_strings &= self.text[start] != OTHER_KEY;
             start = text.end() + 1;
         }
         let (text, keys) = (Span::new(text_start, start), Span::new(first_key, self.keys.len()));

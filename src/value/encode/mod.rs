@@ -59,8 +59,9 @@ pub(crate) fn encode<T: Serialize + ?Sized, R>(
     tape.key_lists.begin(observer.is_none().then(|| dictionary.serial()));
     let mut recorder = Recorder::new(tape, dictionary, Budget::new(limits));
     value.serialize(&mut recorder)?;
-    let Recorder { budget, failure, .. } = recorder;
-    failure.map_or(Ok(()), Err)?;
+    recorder.failure.map_or(Ok(()), Err)?;
+    let mut budget = Budget::new(limits);
+    budget.take_charges(recorder.budget);
     tape.pad_text();
     written.repeats.guess_protection = guess_protection;
     let observer = observer.map(|observer| observer as &mut dyn Observer);
