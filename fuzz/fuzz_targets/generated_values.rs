@@ -23,6 +23,9 @@ fuzz_target!(|input: &[u8]| {
         ..Limits::default()
     };
     let tight = both.codec.clone().with_limits(limits);
+    if let Ok(bytes) = both.codec.clone().with_guess_protection().to_vec(&value) {
+        assert_eq!(both.value(&bytes), Ok(real::value(value.clone()).to_string()));
+    }
     let within_tight = tight.to_vec(&value).map(|bytes| {
         assert!(tight.from_slice::<Value>(&bytes).unwrap() == value);
     });
@@ -36,6 +39,25 @@ const ZONES: [&str; 8] = ["", "Z", " UTC", " +00:00:00", "+39:45", "-39:45", "+3
 /// What one style of JSON writes and another does not.
 const ESCAPES: [&str; 10] =
     ["", "+", r"\/", r"\n", r"\u00e9", r"\u00E9", r"\ud83d\ude00", r"\u001f", r"\u003c", r"\u0022"];
+
+/// Keys that name times, and what the encoder cuts words at.
+const JOINTS: [&str; 15] = [
+    "exp",
+    "iat",
+    "created_at",
+    " ",
+    "/",
+    ":",
+    "\"",
+    "-",
+    ".",
+    "=",
+    "://",
+    "\n",
+    "\n    ",
+    "\",\n  \"",
+    "\": \"",
+];
 
 struct Generator<'a> {
     input: Unstructured<'a>,
@@ -87,8 +109,8 @@ impl Generator<'_> {
             6 => self.filled("xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx")?,
             7 => self.input.arbitrary::<std::net::IpAddr>()?.to_string(),
             8 => self.time()?,
-            9 => self.input.choose(&["exp", "iat", "created_at", " ", "/", ":", "\""])?.to_string(),
-            10 => self.several(6, |generator| generator.string(depth - 1))?.concat(),
+            9 => self.input.choose(&JOINTS)?.to_string(),
+            10 => self.several(12, |generator| generator.string(depth - 1))?.concat(),
             11 => self.json(depth - 1)?,
             12 => self.input.choose(&BASE64)?.encode(self.string(depth - 1)?),
             _ => {

@@ -161,7 +161,7 @@ impl Context {
         self.decode_within(bytes, &mut self.budget())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decode_within<T: DeserializeOwned>(
         &self,
         bytes: &[u8],

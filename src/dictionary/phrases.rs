@@ -41,6 +41,8 @@ struct Buckets {
     /// By their first three bytes, a bit for each group that has words. It turns most text away
     /// with one load.
     starts: [u8; STARTS],
+    /// Some word starts with a character beyond ASCII.
+    has_other_scripts: bool,
 }
 
 pub(super) struct PhraseIndex {
@@ -57,11 +59,13 @@ impl PhraseIndex {
                 || text.len() >= MIN_LEN && bits < code.literal_bits(Context::Space, text)
         };
         let words = (0..).zip(words.iter().map(|word| word.bytes_of(buffer)));
-        let mut buckets = Box::new(Buckets { firsts: [[NONE; _]; _], starts: [0; _] });
+        let mut buckets =
+            Box::new(Buckets { firsts: [[NONE; _]; _], starts: [0; _], has_other_scripts: false });
         let mut candidates: Vec<Candidate> = Vec::with_capacity(words.size_hint().0);
         for (index, text) in words.filter(pays) {
             let (head, len) = (first_eight(text), text.len() as u16);
             let group = GROUPS.iter().take_while(|&&least| text.len() < least).count();
+            buckets.has_other_scripts |= !text[0].is_ascii();
             buckets.starts[spread(head, MIN_LEN, STARTS)] |= 1 << group;
             let first = &mut buckets.firsts[group][spread(head, GROUPS[group], BUCKETS)];
             // It goes after those that are at least as long, since earlier words cost less.
@@ -94,6 +98,11 @@ pub(crate) struct Phrases<'a> {
 }
 
 impl Phrases<'_> {
+    #[inline(always)]
+    pub(crate) fn has_other_scripts(&self) -> bool {
+        self.buckets.has_other_scripts
+    }
+
     /// The longest word that a `range` of `text` starts with. `head` is the eight bytes there, and
     /// may go on past the range.
     #[inline(always)]

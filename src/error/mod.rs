@@ -182,14 +182,10 @@ impl Error {
 
     /// Sets the position, unless a more exact one is already known.
     pub(crate) fn at_byte(mut self, offset: usize) -> Self {
-        self.place_at_byte(offset);
-        self
-    }
-
-    pub(crate) fn place_at_byte(&mut self, offset: usize) {
         if self.0.place == Place::Unknown {
             self.0.place = Place::Byte(offset);
         }
+        self
     }
 
     /// Moves the position of an error that came from a record inside a larger one.

@@ -19,16 +19,22 @@ pub(crate) use self::staging::Staging;
 
 /// Seeded afresh in each process, so that visitors cannot choose colliding text. Every table is
 /// exact, so no encoding depends on the seed.
-#[inline]
+#[inline(always)]
 pub(crate) fn hash_all<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u64 {
     let mut hasher = FoldHasher::with_seed(0, SharedSeed::global_random());
-    parts.into_iter().for_each(|part| hasher.write(part));
+    for part in parts {
+        hasher.write(part);
+    }
     hasher.finish()
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn hash(text: &[u8]) -> u64 {
-    hash_all([text])
+    match (text.first_chunk::<16>(), text.last_chunk::<16>()) {
+        // Parts of up to 16 bytes are hashed in line, and longer ones by a call.
+        (Some(start), Some(end)) if text.len() <= 32 => hash_all([&start[..], end]),
+        _ => hash_all([text]),
+    }
 }
 
 /// As `==`, but the lengths that keys have take two loads in place of a call to `memcmp`.

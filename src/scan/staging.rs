@@ -7,13 +7,14 @@ const BLOCK: usize = 16;
 #[repr(align(16))]
 pub(crate) struct Staging([u8; Self::LEN + 2 * BLOCK]);
 
-impl Staging {
-    pub(crate) const LEN: usize = 256;
-
-    #[inline(always)]
-    pub(crate) fn new() -> Self {
+impl Default for Staging {
+    fn default() -> Self {
         Self([0; _])
     }
+}
+
+impl Staging {
+    pub(crate) const LEN: usize = 256;
 
     /// Stores `block` after the `staged` bytes, and counts `len` more.
     #[inline(always)]

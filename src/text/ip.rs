@@ -11,10 +11,8 @@ use crate::wire::{Cursor, tags};
 #[inline(always)]
 pub(crate) fn write(text: &[u8], out: &mut Vec<u8>) -> bool {
     let may_be_address = match text {
-        [b'0'..=b'9', b'.', ..] | [b'0'..=b'9', _, b'.', ..] | [b'0'..=b'9', _, _, b'.', ..] => {
-            true
-        }
         [b'0'..=b'9' | b'a'..=b'f', _, _, _, b':', ..] => true,
+        &[b'0'..=b'9', a, b, c, ..] => [a, b, c].contains(&b'.'),
         _ => false,
     };
     may_be_address && str::from_utf8(text).is_ok_and(|text| write_address(text, out))

@@ -27,7 +27,7 @@ pub(crate) fn whole_claims_len(payload: &[u8]) -> usize {
     let digits = &payload[..BASE64_URL.leading_members(payload)];
     let mut json = vec![0; BASE64_URL.packed_len(digits.len())];
     let whole_bytes = BASE64_URL.pack(digits, &mut json).map_or(0, |_| digits.len() * 3 / 4);
-    // Rounding down to four digits loses at most these two bytes.
+    // Rounding up to four digits adds at most these two bytes.
     let end = json[..whole_bytes].windows(2).rposition(|pair| pair == b"\",");
-    end.map_or(0, |end| (end + 2) / 3 * 4)
+    end.map_or(0, |end| end.div_ceil(3) * 4)
 }

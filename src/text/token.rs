@@ -1,7 +1,7 @@
 //! Random text in a small alphabet, packed at 4 to 6 bits a character: secrets, hashes and UUIDs.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16};
+use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
 use crate::dictionary::code::{Code, Context};
 use crate::error::Result;
@@ -276,6 +276,15 @@ pub(crate) fn has_form_of_uuid(text: &[u8; uuid::CHARACTERS]) -> bool {
         let wants_hyphen = form.simd_eq(b'-');
         (wants_hyphen & bytes.simd_eq(b'-') | !wants_hyphen & is_hex).all_true()
     }))
+}
+
+/// Whether the first 64 of the `len` bytes that start `padded` have hyphens spaced as in a UUID.
+#[inline(always)]
+pub(crate) fn may_hold_uuid(padded: &[u8], len: usize) -> bool {
+    let Some(start) = padded.get(..64).filter(|_| len > uuid::CHARACTERS) else { return false };
+    let hyphens = dispatch!(Level::baseline(), simd => u8x64::from_slice(simd, start).simd_eq(b'-').to_bitmask());
+    let hyphens = hyphens & u64::MAX >> start.len().saturating_sub(len);
+    hyphens & hyphens >> 5 & hyphens >> 10 & hyphens >> 15 != 0
 }
 
 fn uuid_alphabet(tag: u8) -> &'static Alphabet {

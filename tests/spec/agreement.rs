@@ -10,7 +10,7 @@ use sesspack::{Category, Creation, Session, SessionId, Value};
 
 use crate::both::Both;
 use crate::corpus::{CORPUS, attributes, sessions, train};
-use crate::generate::{config, value};
+use crate::generate::{config, documents, value};
 use crate::golden::with_golden_dictionary;
 
 static BUILT_IN: LazyLock<Both> = LazyLock::new(Both::default);
@@ -82,5 +82,39 @@ proptest! {
                 both.value(&bytes).ok();
             }
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(250))]
+
+    /// The plain decoder has the rules of the first release, and so stands in for it.
+    #[test]
+    fn on_all_that_the_encoder_writes_under_any_setting(value in prop_oneof![documents(), value()]) {
+        for both in [&*BUILT_IN, &*TRAINED] {
+            let expected = both.value(&both.round_trip(&value)?);
+            let protected = both.codec.clone().with_guess_protection().to_vec(&value)?;
+            prop_assert_eq!(both.value(&protected), expected);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(6))]
+
+    #[test]
+    fn on_text_under_a_dictionary_that_was_trained_on_parts_of_it(value in documents(), others in vec(documents(), 3)) {
+        let Value::List(parts) = &value else { unreachable!("documents are lists") };
+        let mut trainer = sesspack::Trainer::new();
+        for other in &others {
+            let mut sample = sesspack::Attributes::new();
+            sample.insert("shared", &parts[0])?;
+            sample.insert("own", other)?;
+            trainer.add(&sample)?;
+        }
+        let mut both = Both::default();
+        both.load(&trainer.finish(|_, _| {})?.dictionary.to_bytes()).unwrap();
+        let joined = Value::String(serde_json::to_string_pretty(&value)?);
+        others.iter().chain([&value, &joined]).try_for_each(|value| both.round_trip(value).map(drop))?;
     }
 }

@@ -83,6 +83,39 @@ pub fn string() -> BoxedStrategy<String> {
     prop_oneof![6 => piece(), 2 => mixed, 2 => json_text(), 1 => jwt, 1 => wrapped].boxed()
 }
 
+/// Strings that are made of the same few pieces, joined in the ways at which repeats begin and end.
+pub fn documents() -> BoxedStrategy<Value> {
+    const JOINTS: [&str; 16] = [
+        "",
+        " ",
+        "-",
+        ".",
+        "=",
+        "/",
+        "&",
+        "://",
+        "\n",
+        "\n\n  ",
+        "\r\n\t",
+        "\",\n    \"",
+        "\": \"",
+        "\": {\n  \"",
+        ">\n  <",
+        "eyJhIjoiYiIs",
+    ];
+    let text = vec((any::<Index>(), select(&JOINTS[..])), 1..14);
+    let documents = (vec(string(), 1..6), vec(text, 1..5)).prop_map(|(pool, texts)| {
+        let join = |parts: Vec<(Index, &str)>| {
+            let parts = parts.iter().flat_map(|(pick, joint)| [pick.get(&pool).as_str(), joint]);
+            Value::String(parts.collect())
+        };
+        let texts: Vec<Value> = texts.into_iter().map(join).collect();
+        let entries = texts.iter().cloned().zip(pool.iter().cloned().map(Value::String).cycle());
+        Value::List(vec![Value::Map(entries.collect()), Value::List(texts)])
+    });
+    documents.boxed()
+}
+
 pub fn value() -> BoxedStrategy<Value> {
     let leaf = prop_oneof![
         1 => Just(Value::Null),

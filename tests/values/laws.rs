@@ -6,7 +6,7 @@ use proptest::sample::Index;
 use serde::de::IgnoredAny;
 use sesspack::{Category, Value, from_slice, to_vec};
 
-use crate::generate::{config, string, value};
+use crate::generate::{config, documents, string, value};
 use crate::{CORPUS, round_trip, sessions};
 
 #[test]
@@ -58,5 +58,31 @@ proptest! {
             prop_assert_eq!(read.is_ok(), from_slice::<IgnoredAny>(&bytes).is_ok());
             read.iter().for_each(|value| drop(round_trip(value)));
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(100))]
+
+    #[test]
+    fn the_bytes_do_not_depend_on_what_the_thread_encoded_before(values in vec(prop_oneof![value(), documents()], 1..5)) {
+        for value in values.iter().chain(&values) {
+            let on_new_thread = std::thread::scope(|scope| scope.spawn(|| to_vec(value)).join().unwrap());
+            prop_assert_eq!(to_vec(value), on_new_thread);
+        }
+    }
+}
+
+#[test]
+fn one_thread_can_take_turns_with_two_dictionaries() {
+    let [express, shop] = ["express", "shop"].map(sessions);
+    let trained = |samples| {
+        sesspack::Codec::new().with_dictionary(crate::corpus::train(samples, 4096).dictionary)
+    };
+    let codecs = [trained(&express[..10]), sesspack::Codec::new(), trained(&shop[..4])];
+    for (session, codec) in shop.iter().take(12).zip(codecs.iter().cycle()) {
+        let read: crate::corpus::Session =
+            codec.from_slice(&codec.to_vec(session).unwrap()).unwrap();
+        assert_eq!(&read, session);
     }
 }

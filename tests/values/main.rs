@@ -8,6 +8,7 @@ mod generate;
 mod guess_protection;
 mod laws;
 mod limits;
+mod repeats;
 mod secrets;
 mod strings;
 mod training;

@@ -19,6 +19,7 @@ use crate::generate::config;
 use crate::strings::jwt;
 
 const TOKEN: &str = "hunter2Kq9xWvZ";
+const KNOWN_UUID: &str = "67e55044-10b1-426f-9247-bb680e5fe0c8";
 const NUMBER: u64 = 987_654_321_987;
 
 #[track_caller]
@@ -194,7 +195,7 @@ fn reward<T: Copy>(place: impl Fn(T, T) -> Json, secrets: [T; 2], guesses: [T; 2
 }
 
 /// Ways in which a secret and a visitor's text can share an attribute.
-pub const PLACES: [fn(&str, &str) -> Json; 10] = [
+pub const PLACES: [fn(&str, &str) -> Json; 12] = [
     |secret, guess| json!([secret, guess]),
     |secret, guess| json!([guess, secret]),
     |secret, guess| json!([{ secret: 1 }, { guess: 1 }]),
@@ -205,6 +206,8 @@ pub const PLACES: [fn(&str, &str) -> Json; 10] = [
     |secret, guess| json!(json!({ "csrf": secret, "search": guess }).to_string()),
     |secret, guess| json!([jwt(&json!({ "jti": secret }).to_string()), guess]),
     |secret, guess| json!([secret, guess].map(|it| STANDARD.encode(format!("a visitor:{it}")))),
+    |secret, guess| json!([secret, guess].map(|it| format!("{:#}", json!({ "id": it, "n": 1 })))),
+    |secret, guess| json!([secret, guess].map(|it| format!("{KNOWN_UUID}-{it}.{KNOWN_UUID}"))),
 ];
 
 /// Two secrets of one kind. They differ in each character that is drawn.
@@ -214,6 +217,7 @@ fn two_secrets() -> impl Strategy<Value = [String; 2]> {
         ["[A-Z0-4_]{43}", "[a-z5-9-]{43}"],
         ["[A-Z]{6}[+/][A-Z]{6}[+/][A-Z]{8}==", "[a-z]{6}[+/][a-z]{6}[+/][a-z]{8}=="],
         ["[a-m]{8}[-._~][a-m]{8}%2F[a-m]{8}", "[n-z]{8}[-._~][n-z]{8}%2F[n-z]{8}"],
+        ["[0-7]{8}(-[a-c]{4}){3}-[0-7]{12}", "[89]{8}(-[d-f]{4}){3}-[89]{12}"],
         ["[1-4]{12}", "[5-9]{12}"],
         ["[а-п]{12}", "[р-я]{12}"],
     ];
@@ -234,6 +238,8 @@ proptest! {
         ];
         for part in parts {
             let guesses = secrets.map(|secret| part(secret, cut));
+            // A last character of 0 makes one of the parts the whole.
+            prop_assume!(guesses[0] != secrets[0] && guesses[1] != secrets[1]);
             for (number, place) in PLACES.into_iter().enumerate() {
                 let reward = reward(place, secrets, guesses.each_ref().map(String::as_str));
                 prop_assert_eq!(reward, 0, "place {}, {:?}", number, guesses);
@@ -266,6 +272,28 @@ fn the_length_does_not_reward_each_character_of_a_password() {
         let guesses = secrets.map(|secret| format!("{:?<16}", &secret[..right]));
         let place = |secret, guess| json!([secret, guess].map(|it| format!("password:{it}")));
         assert_eq!(reward(place, secrets, guesses.each_ref().map(String::as_str)), 0, "{right}");
+    }
+}
+
+#[test]
+fn the_length_does_not_reward_part_of_a_claim_in_a_jwt_inside_text() {
+    let secrets = ["Kq9xWvZn4bQgYhMf", "aLqgxVrQ7FaO2Tsr"];
+    for padding in ["", "x", "xx"] {
+        let place = |secret: &str, guess: &str| {
+            let tokens = [secret, guess]
+                .map(|it| jwt(&json!({ "iss": padding, "jti": it, "n": 1 }).to_string()));
+            json!(tokens.map(|token| format!("Bearer {token}")))
+        };
+        assert!(reward(place, secrets, secrets) > 0);
+        let guesses =
+            (1..16).map(|right| secrets.map(|secret| format!("{:0<16}", &secret[..right])));
+        for guesses in guesses {
+            assert_eq!(
+                reward(place, secrets, guesses.each_ref().map(String::as_str)),
+                0,
+                "{guesses:?}"
+            );
+        }
     }
 }
 

@@ -95,7 +95,7 @@ fn choose<S: Simd>(simd: S, finder: &mut WordFinder<'_>, list: &mut Vec<Segment>
         let (padded, left) = (&buffer[span.start() + start..], span.len() - start);
         let bytes: &[u8; PADDING] = padded.first_chunk().expect("padding follows every string");
         let window = Window::new(simd, bytes.first_chunk().expect("it is longer"), left);
-        let pieces = window.piece_starts();
+        let pieces = window.piece_starts(phrases.has_other_scripts());
         let words = if span.len() < MIN_CUT_INTO_WORDS { Words::default() } else { window.words() };
         let trusted = if left <= WINDOW { left } else { WINDOW - LOOKAHEAD };
         let mut offset = 0;
@@ -163,6 +163,8 @@ impl WordFinder<'_> {
         if at >= self.word_end {
             let repeat = match class::is(text[at], IN_WORD) {
                 true if before & IN_WORD == 0 => self.repeated_word(text, at, true, plain_run),
+                // A window may begin inside a character.
+                true if matches!(text[at], 0x80..0xc0) => return None,
                 true => self.repeated_rest_of_run(text, at),
                 false => self.repeated_line_start(text, at),
             };

@@ -17,12 +17,12 @@ pub(crate) fn read(
     input: &mut Cursor<'_>,
     dictionary: &Dictionary,
     budget: &Budget,
+    staging: &mut Staging,
     history: &mut String,
 ) -> Result<()> {
     let start = history.len();
     let mut bits = BitReader::new(tag, 4, input);
-    let (mut staging, mut staged) = (Staging::new(), 0);
-    let (mut context, mut block) = (Context::Start, FIRST_BLOCK);
+    let (mut staged, mut context, mut block) = (0, Context::Start, FIRST_BLOCK);
     let outcome = loop {
         if bits.is_low() {
             if !bits.refill() {

@@ -48,13 +48,15 @@ impl<S: Simd> Window<S> {
     }
 
     /// Where a phrase could begin: not inside a number or a word, but at each capital that follows
-    /// a small letter, and at each character of a script such as Chinese.
+    /// a small letter, and at each character of a script such as Chinese if there are phrases
+    /// `in_other_scripts`.
     #[inline(always)]
-    pub(super) fn piece_starts(&self) -> u64 {
+    pub(super) fn piece_starts(&self, in_other_scripts: bool) -> u64 {
         let Self { upper, lower, digits, other_script, .. } = *self;
         let mut goes_on = lower & (lower | upper) << 1 | upper & upper << 1 | digits & digits << 1;
         if other_script != 0 {
-            goes_on |= within(self.bytes, 0x80, 0xdf) & other_script << 1;
+            let last = if in_other_scripts { 0xdf } else { 0xff };
+            goes_on |= within(self.bytes, 0x80, last) & other_script << 1;
         }
         !goes_on | 1 << (WINDOW - 1)
     }

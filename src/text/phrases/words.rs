@@ -79,7 +79,7 @@ fn is_uuid_at(text: &[u8], at: usize) -> bool {
 pub(super) fn line_start_lens(text: &[u8]) -> Option<(usize, usize)> {
     let ending = text.iter().take(3).take_while(|&&byte| class::is(byte, ENDS_LINE)).count();
     let line = text[ending..].strip_prefix(b"\n")?;
-    let blanks = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    let blanks = line.iter().position(|byte| !is_blank(byte)).filter(|&blanks| blanks > 0)?;
     let indented = ending + 1 + blanks;
     let key = key_len(&text[indented..]);
     Some((indented + key.min(1), indented + key))
@@ -108,8 +108,8 @@ fn key_ending_len(text: &[u8]) -> usize {
 }
 
 /// How much of the `shared` start of two texts to repeat, of which the `first` bytes are a unit. It
-/// ends with both texts, or after a word of `MIN_WORD` bytes. Were delimiters and shorter words to
-/// extend it, a secret with punctuation could be guessed a character at a time.
+/// ends with both texts, after a word of `MIN_WORD` bytes, or after indentation. Were delimiters and
+/// shorter words to extend it, a secret with punctuation could be guessed a character at a time.
 #[inline(never)]
 pub(super) fn whole_units(source: &[u8], target: &[u8], first: usize, shared: usize) -> usize {
     if shared == source.len() && shared == target.len() {
@@ -117,7 +117,7 @@ pub(super) fn whole_units(source: &[u8], target: &[u8], first: usize, shared: us
     }
     let class_at = |text: &[u8], at: usize| text.get(at).map_or(0, |&byte| class::of(byte));
     let (mut end, mut next) = (shared, class_at(source, shared) | class_at(target, shared));
-    while end >= first + MIN_WORD && (next & ALPHANUMERIC != 0 || !ends_word(target, end, next)) {
+    while end >= first + MIN_WORD && !ends_unit(target, end, next) {
         end -= 1;
         next = class::of(target[end]);
     }
@@ -128,21 +128,27 @@ pub(super) fn whole_units(source: &[u8], target: &[u8], first: usize, shared: us
         return end + jwt::whole_claims_len(&target[end..shared]);
     }
     match target[end - 1] {
-        b' ' => end + key_len(&target[end..shared]),
+        b' ' | b'\t' => end + key_len(&target[end..shared]),
         _ => end + key_ending_len(&target[end..shared]),
     }
 }
 
-/// Whether a word or a line's indentation ends at `end`, before a character of the class `next` that is no letter or digit.
+/// Whether a word or a line's indentation ends at `end`, before a character of the class `next`.
+/// Each unit that is looked up has such an end, so no text is compared over and over in vain.
 #[inline(always)]
-fn ends_word(text: &[u8], end: usize, next: u8) -> bool {
-    match next & IN_WORD {
-        0 if text[..end].ends_with(b"  ") => {
-            let is_blank = |byte: &u8| *byte == b' ';
-            !text.get(end).is_some_and(is_blank)
-                && text[..end].iter().rfind(|it| !is_blank(it)) == Some(&b'\n')
-        }
-        0 => text[..end].iter().rev().take(MIN_WORD).all(|&byte| class::is(byte, IN_WORD)),
-        _ => end.checked_sub(uuid::CHARACTERS).is_some_and(|at| is_uuid_at(text, at)),
+fn ends_unit(text: &[u8], end: usize, next: u8) -> bool {
+    if is_blank(&text[end - 1]) {
+        let is_indentation = || text[..end].iter().rfind(|it| !is_blank(it)) == Some(&b'\n');
+        !text.get(end).is_some_and(is_blank) && is_indentation()
+    } else if next & IN_WORD == 0 {
+        text[..end].iter().rev().take(MIN_WORD).all(|&byte| class::is(byte, IN_WORD))
+    } else {
+        next & ALPHANUMERIC == 0
+            && end.checked_sub(uuid::CHARACTERS).is_some_and(|at| is_uuid_at(text, at))
     }
+}
+
+#[inline(always)]
+fn is_blank(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t')
 }

@@ -30,17 +30,20 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn with_item<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if let Err(error) = self.advance() {
-            let error = error.at_byte(self.item_start);
-            self.note_fault(&error);
-            return Err(error);
+            return Err(self.failed_at(self.item_start, error));
         }
         let start = self.item_start;
-        let mut result = read(self);
-        if let Err(error) = &mut result {
-            error.place_at_byte(start);
-            self.note_fault(error);
+        match read(self) {
+            Ok(value) => Ok(value),
+            Err(error) => Err(self.failed_at(start, error)),
         }
-        result
+    }
+
+    #[cold]
+    fn failed_at(&mut self, start: usize, error: Error) -> Error {
+        let error = error.at_byte(start);
+        self.note_fault(&error);
+        error
     }
 
     /// After any error but a type's, the place in the input is lost. So the whole read must fail,

@@ -37,7 +37,7 @@ thread_local! {
 }
 
 /// Runs `read` over exactly one value, and charges it to `budget`.
-#[inline]
+#[inline(always)]
 pub(crate) fn with_reader<T>(
     bytes: &[u8],
     dictionary: &Dictionary,
@@ -64,7 +64,7 @@ pub(crate) fn with_reader<T>(
     result
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn decode<T: DeserializeOwned>(
     bytes: &[u8],
     dictionary: &Dictionary,

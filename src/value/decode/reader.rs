@@ -7,7 +7,7 @@ use super::item::{Item, Keys, List, Map, Text};
 use crate::dictionary::Dictionary;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::budget::{Budget, ELEMENT};
-use crate::scan::{Span, little_endian};
+use crate::scan::{Span, Staging, little_endian};
 use crate::text::decimal::Decimal;
 use crate::text::time::Time;
 use crate::wire::tags::{self, Form};
@@ -17,6 +17,7 @@ use crate::wire::{Cursor, varint};
 #[derive(Default)]
 pub(crate) struct History {
     pub(crate) text: String,
+    pub(crate) staging: Staging,
     pub(crate) strings: Vec<Span>,
     pub(crate) keys: Vec<Text>,
     /// Ranges of `keys`, and the bytes of their text.

@@ -53,7 +53,9 @@ impl<'a> Reader<'a> {
         let out = &mut history.text;
         let start = out.len();
         match Form::of(tag) {
-            Form::Phrases => phrases::read(tag, input, self.dictionary, budget, out)?,
+            Form::Phrases => {
+                phrases::read(tag, input, self.dictionary, budget, &mut history.staging, out)?
+            }
             Form::Packed | Form::Token | Form::Uuid => token::read(tag, input, budget, out)?,
             Form::Raw => {
                 let bytes = input.take(usize::from(tag - tags::RAW))?;

@@ -63,7 +63,7 @@ impl<'a> Recorder<'a> {
             && let Ok(byte) = u8::try_from(value)
         {
             self.tape.bytes.push(byte);
-            return self.budget.charge(1);
+            return Ok(());
         }
         self.push(Node::Unsigned(value))
     }
@@ -188,12 +188,13 @@ impl<'a> Recorder<'a> {
             self.budget.charge(ELEMENT)?;
         }
         list.len += 1;
-        Ok(())
+        // Bytes are charged together at the end, but an endless list must stop.
+        Ok(self.budget.afford(if list.bytes_start.is_some() { list.len as usize } else { 0 })?)
     }
 
     /// Turns the `bytes` of the list at `at` into nodes, before any later element.
     fn spill(&mut self, at: usize, bytes: Span) -> Result<()> {
-        self.budget.charge(bytes.len().saturating_mul(ELEMENT - 1))?;
+        self.budget.charge(bytes.len().saturating_mul(ELEMENT))?;
         let nodes = &mut self.tape.nodes;
         for node in &mut nodes[at + 1..] {
             if let Node::List { end, .. } | Node::Map { end, .. } = node {
@@ -216,7 +217,7 @@ impl<'a> Recorder<'a> {
             // A short list of small numbers saves the byte of its length.
             if len >= 8 || self.tape.bytes[bytes.range()].iter().any(|&it| it > tags::SMALL_LAST) {
                 self.tape.nodes[at] = Node::ByteList { bytes, depth: self.budget.depth as u32 };
-                return Ok(());
+                return self.budget.charge(bytes.len());
             }
             self.spill(at, bytes)?;
         }

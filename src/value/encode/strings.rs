@@ -155,7 +155,10 @@ impl Writer<'_> {
     pub(super) fn spelled(&mut self, span: Span, may_repeat_words: bool) {
         let text = &self.tape.text[span.range()];
         let mut alphabets = Alphabets::of_start(text);
-        if text.len() >= CLEARLY_A_TOKEN && alphabets.look_random(text, self.dictionary.code()) {
+        if text.len() >= CLEARLY_A_TOKEN
+            && alphabets.look_random(text, self.dictionary.code())
+            && !token::may_hold_uuid(&self.tape.text[span.start()..], text.len())
+        {
             if let Some(observer) = &mut self.observer {
                 observer.token(text, 0..text.len());
             }
