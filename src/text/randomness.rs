@@ -3,13 +3,18 @@
 //! The test uses no dictionary, so training cannot weaken it. It turns away about one random token
 //! in ten, which costs only a repeat.
 
+use super::{base64, jwt};
+
 /// 96 bits in hex, and 128 bits in base64.
 const MIN_HEX_DIGITS: usize = 24;
 const MIN_MIXED_CHARACTERS: usize = 22;
 
-/// Whether `text` is one token or UUID that nobody could find by trying.
+/// Whether `text` is one token, UUID or signed JWT that nobody could find by trying.
 pub(crate) fn is_unguessable(text: &[u8]) -> bool {
-    text.len() >= MIN_MIXED_CHARACTERS && (is_random_hex(text) || is_random_base64(text))
+    let token = jwt::split(text).map_or(text, |[.., signature]| &text[signature]);
+    token.len() >= MIN_MIXED_CHARACTERS
+        // The base64 of text only looks random.
+        && (is_random_hex(token) || is_random_base64(token) && !base64::may_hold_text(token))
 }
 
 fn is_random_hex(text: &[u8]) -> bool {

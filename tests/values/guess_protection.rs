@@ -34,7 +34,7 @@ const GUESSABLE: [[&str; 2]; 16] = [
 ];
 
 /// More ways to share an attribute, some beside a token that the visitor knows.
-const MORE_PLACES: [fn(&str, &str) -> Json; 7] = [
+const MORE_PLACES: [fn(&str, &str) -> Json; 8] = [
     |secret, guess| json!({ "code": secret, "name": guess }),
     |secret, guess| json!(format!("{secret} and {guess}")),
     |secret, guess| json!([secret, guess].map(|it| format!("{TOKEN} {it}"))),
@@ -42,6 +42,12 @@ const MORE_PLACES: [fn(&str, &str) -> Json; 7] = [
     |secret, guess| json!([secret, guess].map(|it| json!({ "t": TOKEN, "c": it }).to_string())),
     |secret, guess| json!([secret, guess].map(|it| format!("{it:>20}").into_bytes())),
     |secret, guess| json!([secret, guess].map(|it| STANDARD.encode(format!("your code is {it}")))),
+    |secret, guess| {
+        json!(
+            [secret, guess]
+                .map(|it| format!("Basic {}", STANDARD.encode(format!("an.old.visitor:{it}"))))
+        )
+    },
 ];
 
 fn protected() -> Codec {

@@ -7,7 +7,8 @@ use zstd::bulk::{Compressor, Decompressor};
 
 use super::corpus::{File, Session};
 
-const ZSTD_LEVEL: i32 = 3;
+/// zstd's default.
+pub const USUAL_LEVEL: i32 = 3;
 const ZSTD_DICTIONARY_SIZES: [usize; 2] = [4 << 10, 16 << 10];
 /// More than any session in the corpus.
 const ZSTD_BUFFER_BYTES: usize = 1 << 16;
@@ -65,8 +66,8 @@ pub struct Zstd {
 
 impl Zstd {
     /// An empty dictionary means none.
-    pub fn new(dictionary: &[u8]) -> Self {
-        let mut compressor = Compressor::with_dictionary(ZSTD_LEVEL, dictionary).expect("zstd");
+    pub fn new(level: i32, dictionary: &[u8]) -> Self {
+        let mut compressor = Compressor::with_dictionary(level, dictionary).expect("zstd");
         compressor.include_checksum(false).expect("a zstd parameter");
         compressor.include_contentsize(false).expect("a zstd parameter");
         compressor.include_dictid(false).expect("a zstd parameter");
@@ -76,11 +77,12 @@ impl Zstd {
 
     /// Trains on the MessagePack of the file's first half. Of the two dictionary sizes it keeps
     /// the one that does better on the measured half, which favours zstd.
-    pub fn trained(file: &File) -> Self {
+    pub fn trained(level: i32, file: &File) -> Self {
         let samples: Vec<Vec<u8>> = file.training.iter().map(message_pack).collect();
         let measured: Vec<Vec<u8>> = file.measured.iter().map(message_pack).collect();
         let candidates = ZSTD_DICTIONARY_SIZES.map(|size| {
-            let mut zstd = Self::new(&zstd::dict::from_samples(&samples, size).expect("training"));
+            let mut zstd =
+                Self::new(level, &zstd::dict::from_samples(&samples, size).expect("training"));
             let total: usize = zstd.compress_checked(&measured).iter().map(Vec::len).sum();
             (total, zstd)
         });

@@ -1,6 +1,7 @@
 //! Bytes of a session's attributes in sesspack and in its peers. Also draws `docs/sizes.svg`.
 
 mod chart;
+mod generated;
 mod measurement;
 #[path = "../shared/mod.rs"]
 mod shared;
@@ -8,22 +9,27 @@ mod typed;
 
 use std::fs;
 
+use brotli::enc::BrotliEncoderParams;
 use criterion::Criterion;
 use sesspack::Codec;
 
 use measurement::ByteCount;
 use shared::corpus::{Corpus, File, Session, repository};
-use shared::formats::{Zstd, message_pack, pack_checked, trained_codec};
+use shared::formats::{USUAL_LEVEL, Zstd, message_pack, pack_checked, trained_codec};
 use shared::table::{Figure, Table, Target, ratio};
 
 const BUILT_IN_GAIN: &str = "MessagePack / sesspack";
 const TRAINED_SHARE: &str = "sesspack / zstd";
+/// The strongest of zstd's ordinary levels, and of brotli's.
+const ZSTD_STRONGEST: i32 = 19;
+const BROTLI_STRONGEST: i32 = 11;
 
 /// The figures of one corpus.
 struct Sizes {
     plain: Table,
     compressed: Table,
     trained: Table,
+    strongest: Table,
 }
 
 impl Sizes {
@@ -33,6 +39,7 @@ impl Sizes {
             plain: table("with no set-up"),
             compressed: table("after zstd with no dictionary"),
             trained: table("with a trained dictionary"),
+            strongest: table("beside MessagePack under the strongest compressors"),
         };
         for file in &corpus.files {
             sizes.add(criterion, file);
@@ -41,6 +48,7 @@ impl Sizes {
             plain: sizes.plain.with_means(),
             compressed: sizes.compressed.with_means(),
             trained: sizes.trained.with_means(),
+            strongest: sizes.strongest.with_means(),
         }
     }
 
@@ -62,7 +70,7 @@ impl Sizes {
             ("bitcode", bitcodes),
         ];
 
-        let mut zstd = Zstd::new(&[]);
+        let mut zstd = Zstd::new(USUAL_LEVEL, &[]);
         let (mut plain, mut compressed) = (Vec::new(), Vec::new());
         for (peer, encoded) in peers {
             let frames = encoded.as_ref().map(|encoded| zstd.compress_checked(encoded));
@@ -77,16 +85,28 @@ impl Sizes {
         self.plain.push(&file.name, plain);
         self.compressed.push(&file.name, compressed);
 
-        let frames = Zstd::trained(file).compress_checked(&message_packs);
+        let frames = Zstd::trained(USUAL_LEVEL, file).compress_checked(&message_packs);
         let theirs = record("MessagePack + trained zstd", mean_len(&frames));
         let ours = record("trained sesspack", mean_len(&pack_checked(&trained_codec(file), file)));
         let share = ratio(ours, theirs);
         let trained = [("MessagePack + zstd", theirs), ("sesspack", ours), (TRAINED_SHARE, share)];
         self.trained.push(&file.name, trained);
+
+        let zstd_len = |mut zstd: Zstd| mean_len(&zstd.compress_checked(&message_packs));
+        let brotlis: Vec<Vec<u8>> = message_packs.iter().map(|bytes| brotli(bytes)).collect();
+        let strongest = [
+            ("zstd 19", zstd_len(Zstd::new(ZSTD_STRONGEST, &[]))),
+            ("brotli 11", mean_len(&brotlis)),
+            ("trained zstd 19", zstd_len(Zstd::trained(ZSTD_STRONGEST, file))),
+        ];
+        let [zstd, brotli, trained_zstd] =
+            strongest.map(|(peer, bytes)| (peer, record(peer, bytes)));
+        let row = [zstd, brotli, ("sesspack", built_in), trained_zstd, ("trained sesspack", ours)];
+        self.strongest.push(&file.name, row);
     }
 
     fn report(&self, gain: Target, share: Target) {
-        println!("{}{}{}", self.plain, self.compressed, self.trained);
+        println!("{}{}{}{}", self.plain, self.compressed, self.trained, self.strongest);
         gain.report(&self.plain, BUILT_IN_GAIN);
         share.report(&self.trained, TRAINED_SHARE);
     }
@@ -135,6 +155,17 @@ fn cbor(session: &Session) -> Vec<u8> {
     bytes
 }
 
+/// Compresses one session, and checks that it reads back.
+fn brotli(bytes: &[u8]) -> Vec<u8> {
+    let settings =
+        BrotliEncoderParams { quality: BROTLI_STRONGEST, lgwin: 16, ..Default::default() };
+    let (mut compressed, mut read) = (Vec::new(), Vec::new());
+    brotli::BrotliCompress(&mut &*bytes, &mut compressed, &settings).expect("writing to memory");
+    brotli::BrotliDecompress(&mut &compressed[..], &mut read).expect("a brotli stream");
+    assert!(read == bytes, "brotli changed its input");
+    compressed
+}
+
 fn mean_len(encoded: &[impl AsRef<[u8]>]) -> f64 {
     encoded.iter().map(|bytes| bytes.as_ref().len()).sum::<usize>() as f64 / encoded.len() as f64
 }
@@ -143,7 +174,9 @@ fn main() {
     let mut criterion = measurement::criterion();
     let frameworks = Sizes::measure(&mut criterion, &Corpus::frameworks());
     let rust = Sizes::measure(&mut criterion, &Corpus::rust());
+    let generated = Sizes::measure(&mut criterion, &generated::corpus());
     frameworks.report(Target::AtLeast(2.0), Target::AtMost(0.9));
     rust.report(Target::AtLeast(1.8), Target::AtMost(1.0));
+    generated.report(Target::AtLeast(2.0), Target::AtMost(0.9));
     fs::write(repository().join("docs/sizes.svg"), frameworks.chart()).expect("a docs directory");
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use sesspack::Codec;
 
 use crate::shared::corpus::Session;
-use crate::shared::formats::{Zstd, message_pack, pack, unpack};
+use crate::shared::formats::{USUAL_LEVEL, Zstd, message_pack, pack, unpack};
 use crate::shared::table::Table;
 use crate::stopwatch::Stopwatch;
 
@@ -25,7 +25,7 @@ const FORMATS: [(&str, RoundTrip); 3] = [
     }),
     ("rmp-serde", |session| rmp_serde::from_slice(&message_pack(session)).expect("a map")),
     ("rmp-serde + zstd", |session| {
-        let mut zstd = Zstd::new(&[]);
+        let mut zstd = Zstd::new(USUAL_LEVEL, &[]);
         let frame = zstd.compress(&message_pack(session)).to_vec();
         rmp_serde::from_slice(zstd.decompress(&frame)).expect("a map")
     }),

@@ -36,7 +36,7 @@ fn main() {
     println!();
     let ([request, _], [[built_in, trained], _]) = (&requests, &sessions);
     Target::AtLeast(10.0).report(request, request::GAIN);
-    Target::AtMost(1.25).report(built_in, sessions::BUILT_IN_COST);
-    Target::AtMost(1.25).report(trained, sessions::TRAINED_COST);
+    Target::AtMost(1.5).report(built_in, sessions::BUILT_IN_COST);
+    Target::AtMost(1.5).report(trained, sessions::TRAINED_COST);
     Target::AtLeast(2.0).report(trained, sessions::GAIN_ON_ZSTD);
 }

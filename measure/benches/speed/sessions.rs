@@ -3,7 +3,9 @@
 use sesspack::Codec;
 
 use crate::shared::corpus::{Corpus, File, Session};
-use crate::shared::formats::{Zstd, message_pack, pack, pack_checked, trained_codec, unpack};
+use crate::shared::formats::{
+    USUAL_LEVEL, Zstd, message_pack, pack, pack_checked, trained_codec, unpack,
+};
 use crate::shared::table::{Figure, Table, ratio};
 use crate::stopwatch::{Stopwatch, sum};
 
@@ -76,7 +78,7 @@ fn time_rmp_serde(stopwatch: &mut Stopwatch, file: &File) -> Times {
 
 fn time_zstd(stopwatch: &mut Stopwatch, file: &File) -> Times {
     let [encode, decode] = ids(file, "zstd");
-    let mut zstd = Zstd::trained(file);
+    let mut zstd = Zstd::trained(USUAL_LEVEL, file);
     let stored = zstd.compress_checked(&file.measured.iter().map(message_pack).collect::<Vec<_>>());
     Times {
         encode: stopwatch

@@ -3,10 +3,11 @@
 use super::writer::{Writer, Written};
 use crate::scan::{Span, Vacancy, hash, same_bytes};
 use crate::text::decimal::Decimal;
+use crate::text::ip;
 use crate::text::phrases::{Earlier, Place, Repeat};
+use crate::text::randomness::is_unguessable;
 use crate::text::time::Time;
 use crate::text::token::{self, Alphabets};
-use crate::text::{ip, jwt, randomness};
 use crate::wire::tags;
 
 /// A shorter string is tried as phrases even if it looks random, since that costs little.
@@ -47,8 +48,10 @@ impl Writer<'_> {
             return;
         }
         let entries = self.written.repeats.seen.size();
-        let holds_values = !self.repeated_word(span, &found) && self.new_string(span, depth);
-        if self.written.repeats.guess_protection && !self.is_unguessable(span, holds_values) {
+        if !self.repeated_word(span, &found) {
+            self.new_string(span, depth);
+        }
+        if self.written.repeats.guess_protection && !is_unguessable(&self.tape.text[span.range()]) {
             return self.count_string(span);
         }
         // Its own words may have taken its place in the table.
@@ -119,16 +122,6 @@ impl Writer<'_> {
         self.written.history_len += span.len();
     }
 
-    /// A signature makes a whole JWT unguessable. Other base64 of text only looks random.
-    #[cold]
-    fn is_unguessable(&self, span: Span, holds_values: bool) -> bool {
-        let text = &self.tape.text[span.range()];
-        match holds_values {
-            true => jwt::split(text).is_some_and(|[.., it]| randomness::is_unguessable(&text[it])),
-            false => randomness::is_unguessable(text),
-        }
-    }
-
     #[inline(always)]
     pub(super) fn report_string(&mut self, span: Span) {
         if let Some(observer) = &mut self.observer {
@@ -136,18 +129,15 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes a string that is no word and no repeat, and says whether as the values inside it.
+    /// Writes a string that is no word and no repeat.
     #[inline(always)]
-    fn new_string(&mut self, span: Span, depth: u32) -> bool {
+    fn new_string(&mut self, span: Span, depth: u32) {
         self.report_string(span);
-        if write_typed(&self.tape.text[span.range()], &mut self.written.out) {
-            return false;
-        }
-        let holds_values = self.embedded(span, depth);
-        if !holds_values {
+        if !write_typed(&self.tape.text[span.range()], &mut self.written.out)
+            && !self.embedded(span, depth)
+        {
             self.spelled(span, true);
         }
-        holds_values
     }
 
     /// Writes a string as a token, as phrases or raw, whichever is smallest.
