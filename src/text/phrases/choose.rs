@@ -195,14 +195,14 @@ impl WordFinder<'_> {
     ) -> Repeat {
         let len = words::word_len(&text[at..], starts_run, plain_run);
         self.word_end = at + len;
-        if (MIN_WORD..text.len()).contains(&len)
-            && let Some(repeats) = &mut self.repeats
-            && let repeat = repeats.visit(&self.place, at, len)
-            && repeat.len > REPEAT_LETTERS
-        {
-            return repeat;
+        let Some(repeats) = self.repeats.as_mut().filter(|_| (MIN_WORD..text.len()).contains(&len)) else {
+            return Repeat::default();
+        };
+        let mut repeat = repeats.visit(&self.place, at, len);
+        if repeat.len == 0 && text[at + len - 1] == b'/' {
+            repeat = repeated_origin(repeats, &self.place, at, &text[at..at + len]);
         }
-        Repeat::default()
+        if repeat.len > REPEAT_LETTERS { repeat } else { Repeat::default() }
     }
 
     /// A phrase may have ended inside a word. The rest repeats only if the whole word does.
@@ -239,6 +239,12 @@ impl WordFinder<'_> {
         }
         repeat
     }
+}
+
+/// The repeat of a URL's host and the folders that it shares, where not all of them repeat.
+#[inline(never)]
+fn repeated_origin(repeats: &mut Repeats, place: &Place<'_>, at: usize, url: &[u8]) -> Repeat {
+    words::origin_len(url).map_or(Repeat::default(), |len| repeats.visit(place, at, len))
 }
 
 /// Packs the UUID or the random text that `word` starts with, and gives its length.

@@ -15,7 +15,7 @@ const FIRST_HYPHEN: usize = 8;
 
 /// The length of the word that `text` starts with. A word is a run of token characters, in which a
 /// UUID is a word by itself. If the run `is_whole`, and not the rest of one, then so is a leading
-/// `name=` and the header of a JWT. A URL's scheme and host are one word.
+/// `name=` and the header of a JWT. A URL is one word up to its last `/`.
 ///
 /// A caller that knows the length of the run, and that it has no `=`, passes that as `plain_run`.
 #[inline(always)]
@@ -24,7 +24,7 @@ pub(super) fn word_len(text: &[u8], is_whole: bool, plain_run: Option<usize>) ->
         Some(len @ ..uuid::CHARACTERS) if !text.starts_with(jwt::START) => len,
         _ => cut_word_len(text, is_whole),
     };
-    text[len..].strip_prefix(b"://").and_then(host_len).map_or(len, |host| len + 3 + host)
+    text[len..].strip_prefix(b"://").and_then(folder_len).map_or(len, |folder| len + 3 + folder)
 }
 
 #[inline(never)]
@@ -53,12 +53,21 @@ fn cut_word_len(text: &[u8], is_whole: bool) -> usize {
     len
 }
 
-/// The length of the host name that `text` starts with, and of the `/` that must follow it.
+/// The length of the host name that `text` starts with and of the path after it, up to its last `/`
+/// before any UUID.
 #[inline(never)]
-fn host_len(text: &[u8]) -> Option<usize> {
-    let in_host = |&&byte: &&u8| class::is(byte, ALPHANUMERIC) || matches!(byte, b'.' | b'-');
-    let len = text.iter().take_while(in_host).count();
-    (text.get(len) == Some(&b'/') && text[..len].contains(&b'.')).then_some(len + 1)
+fn folder_len(text: &[u8]) -> Option<usize> {
+    let run = &text[..cut_word_len(text, false)];
+    let host = &run[..run.iter().position(|&byte| byte == b'/')?];
+    run.iter().rposition(|&byte| byte == b'/').filter(|_| host.contains(&b'.')).map(|last| last + 1)
+}
+
+/// If `word` is a URL with a path, the length of its scheme and host.
+#[inline]
+pub(super) fn origin_len(word: &[u8]) -> Option<usize> {
+    let path = word.strip_suffix(b"/")?;
+    let host = path.iter().position(|&byte| byte == b':')? + b"://".len();
+    Some(host + path.get(host..)?.iter().position(|&byte| byte == b'/')? + 1)
 }
 
 /// Whether a UUID starts at `at`, with no letter or digit on either side.
@@ -128,6 +137,10 @@ pub(super) fn whole_units(source: &[u8], target: &[u8], first: usize, shared: us
         return end + jwt::whole_claims_len(&target[end..shared]);
     }
     match target[end - 1] {
+        b'/' if end == first && target[..end].contains(&b':') => {
+            let path = &target[end..shared][..class::run(&target[end..shared], IN_WORD)];
+            end + path.iter().rposition(|&byte| byte == b'/').map_or(0, |last| last + 1)
+        }
         b' ' | b'\t' => end + key_len(&target[end..shared]),
         _ => end + key_ending_len(&target[end..shared]),
     }
