@@ -62,6 +62,10 @@ fn a_host_and_a_parameter_repeat_in_other_links() {
     let first = format!("https://zqxjk.quokka.example/a?sid={token}");
     let second = format!("https://zqxjk.quokka.example/b?next={token}");
     assert!(size(json!([first, second])) <= size(json!([first])) + 16);
+    let links =
+        ["zzq/jjx/1", "zzq/kkv/2", "zzq/jjx/3"].map(|path| format!("https://zqxjk.example/{path}"));
+    assert!(size(json!(links[..2])) <= size(json!(links[..1])) + 10);
+    assert!(size(json!(links)) <= size(json!(links[..2])) + 6);
 }
 
 #[test]

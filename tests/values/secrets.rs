@@ -272,6 +272,14 @@ fn the_length_does_not_reward_each_character_of_a_password() {
         let guesses = secrets.map(|secret| format!("{:?<16}", &secret[..right]));
         let place = |secret, guess| json!([secret, guess].map(|it| format!("password:{it}")));
         assert_eq!(reward(place, secrets, guesses.each_ref().map(String::as_str)), 0, "{right}");
+        let guesses = secrets.map(|secret| format!("{:?>16}", &secret[16 - right..]));
+        let place =
+            |secret, guess| json!([secret, guess].map(|it| format!("{it} was the password")));
+        assert_eq!(reward(place, secrets, guesses.each_ref().map(String::as_str)), 0, "{right}");
+        let place = |secret, guess| {
+            json!([format!("mine {secret} accepted"), format!("your {guess} accepted")])
+        };
+        assert_eq!(reward(place, secrets, guesses.each_ref().map(String::as_str)), 0, "{right}");
     }
 }
 

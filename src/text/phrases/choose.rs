@@ -80,8 +80,12 @@ impl Segments {
 }
 
 impl Segment {
-    fn repeat(at: usize, Repeat { distance, len }: Repeat) -> Self {
-        Self { start: at as u32, len: len as u32, form: Form::Repeat { distance: distance as u32 } }
+    fn repeat(at: usize, Repeat { distance, len, lead }: Repeat) -> Self {
+        Self {
+            start: (at - lead) as u32,
+            len: (lead + len) as u32,
+            form: Form::Repeat { distance: distance as u32 },
+        }
     }
 }
 
@@ -111,8 +115,8 @@ fn choose<S: Simd>(simd: S, finder: &mut WordFinder<'_>, list: &mut Vec<Segment>
                 );
                 cut = finder.cut();
                 if let Some(segment) = segment {
-                    list.push(segment);
-                    offset += segment.len as usize;
+                    offset = (segment.start + segment.len) as usize - start;
+                    push_over(segment, list);
                     continue;
                 }
             }
@@ -129,6 +133,19 @@ fn choose<S: Simd>(simd: S, finder: &mut WordFinder<'_>, list: &mut Vec<Segment>
         }
         start += offset;
     }
+}
+
+/// Adds a segment that may reach back over phrases, which it replaces, or into another segment.
+#[inline(always)]
+fn push_over(mut segment: Segment, list: &mut Vec<Segment>) {
+    while list
+        .pop_if(|last| last.start >= segment.start && matches!(last.form, Form::Phrase { .. }))
+        .is_some()
+    {}
+    let overlap =
+        list.last().map_or(0, |last| (last.start + last.len).saturating_sub(segment.start));
+    (segment.start, segment.len) = (segment.start + overlap, segment.len - overlap);
+    list.push(segment);
 }
 
 /// Looks for repeats and tokens, at the few places where one could begin.
@@ -168,7 +185,7 @@ impl WordFinder<'_> {
                 true => self.repeated_rest_of_run(text, at),
                 false => self.repeated_line_start(text, at),
             };
-            if repeat.len > phrase_len + 2 {
+            if repeat.len >= phrase_len && repeat.lead + repeat.len > phrase_len + 2 {
                 self.word_end = self.word_end.max(at + repeat.len);
                 return Some(Segment::repeat(at, repeat));
             }
@@ -195,14 +212,15 @@ impl WordFinder<'_> {
     ) -> Repeat {
         let len = words::word_len(&text[at..], starts_run, plain_run);
         self.word_end = at + len;
-        let Some(repeats) = self.repeats.as_mut().filter(|_| (MIN_WORD..text.len()).contains(&len)) else {
+        let Some(repeats) = self.repeats.as_mut().filter(|_| (MIN_WORD..text.len()).contains(&len))
+        else {
             return Repeat::default();
         };
         let mut repeat = repeats.visit(&self.place, at, len);
         if repeat.len == 0 && text[at + len - 1] == b'/' {
             repeat = repeated_origin(repeats, &self.place, at, &text[at..at + len]);
         }
-        if repeat.len > REPEAT_LETTERS { repeat } else { Repeat::default() }
+        if repeat.lead + repeat.len > REPEAT_LETTERS { repeat } else { Repeat::default() }
     }
 
     /// A phrase may have ended inside a word. The rest repeats only if the whole word does.
@@ -219,7 +237,7 @@ impl WordFinder<'_> {
         }
         let repeat = self.repeated_word(text, start, starts_run, None);
         let len = repeat.len.saturating_sub(at - start);
-        if len > REPEAT_LETTERS { Repeat { len, ..repeat } } else { Repeat::default() }
+        if len > REPEAT_LETTERS { Repeat { len, lead: 0, ..repeat } } else { Repeat::default() }
     }
 
     /// The repeat of a line break with its indentation, and with its key if that repeats too.

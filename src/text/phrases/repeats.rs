@@ -1,6 +1,6 @@
 //! Finds earlier strings and words to repeat.
 
-use super::words::whole_units;
+use super::words::{shared_gap, whole_units};
 use crate::scan::{Seen, Span, common_prefix, hash, same_bytes};
 use crate::text::randomness::is_unguessable;
 
@@ -16,8 +16,8 @@ pub(crate) struct Place<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Earlier {
     pub(crate) text: Span,
-    /// Where the string that holds it ends in the buffer.
-    string_end: u32,
+    /// The string that holds it.
+    string: Span,
     pub(crate) history_start: u32,
     /// Its number in the decoder's string table, if it has been a whole string.
     pub(crate) number: Option<u32>,
@@ -26,8 +26,7 @@ pub(crate) struct Earlier {
 impl Earlier {
     #[inline]
     pub(crate) fn whole_string(text: Span, history_start: usize, number: u32) -> Self {
-        let (string_end, history_start) = (text.end() as u32, history_start as u32);
-        Self { text, string_end, history_start, number: Some(number) }
+        Self { text, string: text, history_start: history_start as u32, number: Some(number) }
     }
 }
 
@@ -36,6 +35,8 @@ pub(crate) struct Repeat {
     pub(crate) distance: usize,
     /// Zero when nothing repeats.
     pub(crate) len: usize,
+    /// The delimiters and short words before it that repeat too.
+    pub(crate) lead: usize,
 }
 
 /// The strings and the words of one attribute. One table has both, so either can repeat the other.
@@ -59,7 +60,7 @@ impl Repeats {
         }
         let here = Earlier {
             text: Span::new(span.start() + at, span.start() + at + len),
-            string_end: span.end() as u32,
+            string: span,
             history_start: (history_start + at) as u32,
             number: None,
         };
@@ -78,10 +79,15 @@ impl Repeats {
             return Repeat::default();
         }
         if self.guess_protection {
-            return Repeat { distance, len };
+            return Repeat { distance, len, lead: 0 };
         }
-        let source = &buffer[earlier.text.start()..earlier.string_end as usize];
+        let source = &buffer[earlier.text.start()..earlier.string.end()];
         let shared = len + common_prefix(&source[len..source.len().min(distance)], &target[len..]);
-        Repeat { distance, len: whole_units(source, target, len, shared) }
+        let len = whole_units(source, target, len, shared);
+        let lead = shared_gap(
+            &buffer[earlier.string.start()..earlier.text.start()],
+            &buffer[span.start()..here.text.start()],
+        );
+        Repeat { distance, len, lead: if lead + len <= distance { lead } else { 0 } }
     }
 }

@@ -165,3 +165,21 @@ fn ends_unit(text: &[u8], end: usize, next: u8) -> bool {
 fn is_blank(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t')
 }
+
+/// The length of the delimiters and short words that follow the last word of `source` and of
+/// `target`, if they are the same. A part of them could be guessed a character at a time.
+#[inline(never)]
+pub(super) fn shared_gap(source: &[u8], target: &[u8]) -> usize {
+    const MAX_GAP: usize = 24;
+    let (mut in_word, mut differs) = (0, false);
+    for (len, (&ours, &theirs)) in (1..=MAX_GAP).zip(source.iter().rev().zip(target.iter().rev())) {
+        in_word = if class::of(ours) & class::of(theirs) & IN_WORD != 0 { in_word + 1 } else { 0 };
+        differs |= ours != theirs;
+        match in_word {
+            MIN_WORD => return len - MIN_WORD,
+            0 if differs => break,
+            _ => {}
+        }
+    }
+    0
+}

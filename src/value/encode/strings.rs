@@ -98,7 +98,7 @@ impl Writer<'_> {
             return false;
         }
         let distance = written.history_len - written.repeats.seen[index].history_start as usize;
-        written.segments.choose_repeat(Repeat { distance, len: text.len() });
+        written.segments.choose_repeat(Repeat { distance, len: text.len(), lead: 0 });
         self.phrases(span);
         true
     }
