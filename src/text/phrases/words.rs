@@ -119,11 +119,20 @@ fn key_ending_len(text: &[u8]) -> usize {
 /// How much of the `shared` start of two texts to repeat, of which the `first` bytes are a unit. It
 /// ends with both texts, after a word of `MIN_WORD` bytes, or after indentation. Were delimiters and
 /// shorter words to extend it, a secret with punctuation could be guessed a character at a time.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn whole_units(source: &[u8], target: &[u8], first: usize, shared: usize) -> usize {
     if shared == source.len() && shared == target.len() {
-        return shared;
+        shared
+    } else if shared < first + MIN_WORD && target.get(first) == Some(&b' ') {
+        // Most words of a sentence repeat alone.
+        first
+    } else {
+        last_unit_end(source, target, first, shared)
     }
+}
+
+#[inline(never)]
+fn last_unit_end(source: &[u8], target: &[u8], first: usize, shared: usize) -> usize {
     let class_at = |text: &[u8], at: usize| text.get(at).map_or(0, |&byte| class::of(byte));
     let (mut end, mut next) = (shared, class_at(source, shared) | class_at(target, shared));
     while end >= first + MIN_WORD && !ends_unit(target, end, next) {
@@ -168,9 +177,13 @@ fn is_blank(byte: &u8) -> bool {
 
 /// The length of the delimiters and short words that follow the last word of `source` and of
 /// `target`, if they are the same. A part of them could be guessed a character at a time.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn shared_gap(source: &[u8], target: &[u8]) -> usize {
     const MAX_GAP: usize = 24;
+    // The space between two words costs too little to look further.
+    if matches!(*target, [.., letter, b' '] if class::is(letter, IN_WORD)) {
+        return 0;
+    }
     let (mut in_word, mut differs) = (0, false);
     for (len, (&ours, &theirs)) in (1..=MAX_GAP).zip(source.iter().rev().zip(target.iter().rev())) {
         in_word = if class::of(ours) & class::of(theirs) & IN_WORD != 0 { in_word + 1 } else { 0 };
