@@ -1,5 +1,16 @@
 //! Reading has one step: `de` pulls items from the `reader`.
 
+/// Defines `Deserializer` methods that leave the work to the reader.
+macro_rules! forward_to_reader {
+    ($($method:ident($($argument:ident: $type:ty),*)),*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value> {
+            self.into_reader().$method($($argument,)* visitor)
+        }
+    )*};
+}
+
+mod bytes;
 mod children;
 mod de;
 mod item;
@@ -26,7 +37,7 @@ thread_local! {
 }
 
 /// Runs `read` over exactly one value, and charges it to `budget`.
-#[inline]
+#[inline(always)]
 pub(crate) fn with_reader<T>(
     bytes: &[u8],
     dictionary: &Dictionary,
@@ -53,7 +64,7 @@ pub(crate) fn with_reader<T>(
     result
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn decode<T: DeserializeOwned>(
     bytes: &[u8],
     dictionary: &Dictionary,
