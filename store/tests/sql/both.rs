@@ -59,7 +59,8 @@ async fn create_many(store: &Store, sessions: usize) -> Vec<SessionId> {
 
 async fn it_conforms(place: Place) {
     // The cases all start together, in a debug build, beside other tests.
-    let store = place.store_with("", Config::new().with_deadline(Duration::from_secs(30))).await;
+    let config = Config::new().with_deadline(Duration::from_secs(30));
+    let store = place.store_with("max_connections=20", config).await;
     conformance::run(&store).await;
     conformance::run_damaged(&store, async |id: &SessionId, damage| {
         let flipped = place.admin.either(

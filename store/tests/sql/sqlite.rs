@@ -76,7 +76,8 @@ async fn a_full_disk_fails_only_the_write_that_does_not_fit() {
     let sessions = join_all(ids.iter().map(|id| open(&store, id))).await;
     place.admin.run("PRAGMA max_page_count = 4").await;
 
-    let logouts = join_all(sessions.into_iter().map(async |mut it| it.delete().await.unwrap()));
+    let logouts =
+        join_all(sessions.into_iter().map(|mut it| async move { it.delete().await.unwrap() }));
     let (large, logouts) = tokio::join!(create(&store, 30_000), logouts);
     let error = large.unwrap_err();
     assert!(matches!(&error, Error::Unavailable(it) if it.to_string().contains("full")), "{error}");

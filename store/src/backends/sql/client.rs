@@ -110,7 +110,7 @@ impl Sql {
     /// Whether the statement changed a row.
     async fn write(&self, statement: Statement, call: Call<'_>) -> Result<bool> {
         self.count_swept_rows(call);
-        Ok(background::run(Arc::clone(&self.database).write(statement, call.deadline)).await? > 0)
+        Ok(Arc::clone(&self.database).write(statement, call.deadline).await? > 0)
     }
 
     fn count_swept_rows(&self, call: Call<'_>) {

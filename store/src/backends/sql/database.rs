@@ -12,8 +12,8 @@ use crate::error::{Cause, Error, Result};
 /// How long connecting and making the table may take.
 pub(super) const SETUP_PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) const NO_CONNECTION: Error =
-    Error::Busy("no connection in the database's pool came free, or could be opened, in time");
+pub(super) const NO_CONNECTION: &str =
+    "no connection in the database's pool came free, or could be opened, in time";
 
 /// A handle, an expiry, a version, and the record unless it is too large.
 pub(super) type Row = (Vec<u8>, i64, i64, Option<Vec<u8>>);
@@ -25,7 +25,7 @@ pub(super) struct Swept {
     pub(super) next: Option<i64>,
 }
 
-/// Each method must run on the background thread.
+/// Only `write` may be called from outside the background thread.
 #[async_trait]
 pub(super) trait Database: Send + Sync + 'static {
     async fn read(&self, statement: Statement, deadline: Instant) -> Result<Vec<Row>>;
@@ -40,7 +40,7 @@ pub(super) trait Database: Send + Sync + 'static {
 /// The error for a statement that is known to have changed nothing.
 pub(super) fn nothing_written(error: &sqlx::Error) -> Error {
     match error {
-        sqlx::Error::PoolTimedOut => NO_CONNECTION,
+        sqlx::Error::PoolTimedOut => Error::Busy(NO_CONNECTION),
         _ => Error::Unavailable(cause(error)),
     }
 }

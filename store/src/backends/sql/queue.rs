@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use tokio::sync::oneshot;
 use tokio::time::Instant;
@@ -12,12 +11,17 @@ use super::background;
 use crate::error::{Error, Result};
 use crate::task::{lock, until};
 
-/// Time for a worker that gives up at the same deadline to say why.
-const GRACE: Duration = Duration::from_millis(10);
-
 pub(super) struct Queue<J, A> {
     state: Mutex<State<J, A>>,
     max_workers: usize,
+    lateness: Lateness,
+}
+
+/// What to tell a caller whose deadline passes.
+pub(super) struct Lateness {
+    /// Why no worker took the job. None will.
+    pub(super) not_taken: &'static str,
+    pub(super) unanswered: fn() -> Error,
 }
 
 struct State<J, A> {
@@ -32,14 +36,6 @@ pub(super) struct Waiting<J, A> {
     caller: oneshot::Sender<Result<A>>,
 }
 
-/// How a job ended.
-pub(super) enum Ended<A> {
-    Answered(Result<A>),
-    /// No worker took it in time, and none will.
-    NotTaken,
-    Unanswered,
-}
-
 /// The right to take jobs.
 pub(super) struct Worker<J, A> {
     queue: Arc<Queue<J, A>>,
@@ -49,31 +45,34 @@ pub(super) struct Worker<J, A> {
 /// Takes a job back when its caller stops waiting.
 struct Place<'a, J, A>(&'a Queue<J, A>, u64);
 
+impl Lateness {
+    pub(super) fn of_writes(not_taken: &'static str) -> Self {
+        Self { not_taken, unanswered: Error::unanswered_write }
+    }
+}
+
 impl<J, A> Queue<J, A> {
-    pub(super) fn new(max_workers: usize) -> Arc<Self> {
+    pub(super) fn new(max_workers: usize, lateness: Lateness) -> Arc<Self> {
         let state = State { waiting: BTreeMap::new(), arrivals: 0, workers: 0 };
-        Arc::new(Self { state: Mutex::new(state), max_workers })
+        Arc::new(Self { state: Mutex::new(state), max_workers, lateness })
     }
 
-    /// Waits for the job's answer. If there is room for another worker, it runs `work`.
+    /// Waits for the job's answer. If there is room for another worker, it starts `work`.
     pub(super) async fn submit<F: Future<Output = ()> + Send + 'static>(
         self: &Arc<Self>,
         job: J,
         deadline: Instant,
         work: impl FnOnce(Worker<J, A>) -> F,
-    ) -> Ended<A> {
+    ) -> Result<A> {
         let (caller, answered) = oneshot::channel();
         let (place, worker) = self.join(Waiting { job, deadline, caller });
         if let Some(worker) = worker {
-            match background::runtime() {
-                Ok(runtime) => drop(runtime.spawn(work(worker))),
-                Err(error) => return Ended::Answered(Err(error)),
-            }
+            background::runtime()?.spawn(work(worker));
         }
-        match until(deadline + GRACE, answered).await {
-            Some(Ok(answer)) => Ended::Answered(answer),
-            _ if place.leave() => Ended::NotTaken,
-            _ => Ended::Unanswered,
+        match until(deadline, answered).await {
+            Some(Ok(answer)) => answer,
+            _ if place.leave() => Err(Error::Busy(self.lateness.not_taken)),
+            _ => Err((self.lateness.unanswered)()),
         }
     }
 
@@ -90,10 +89,10 @@ impl<J, A> Queue<J, A> {
 }
 
 impl<J, A> Worker<J, A> {
-    /// The deadline of the newest job. If no job is waiting, the worker must stop.
+    /// The deadline of the newest job that has time left. If there is none, the worker must stop.
     pub(super) fn more_work(&mut self) -> Option<Instant> {
-        let mut state = lock(&self.queue.state);
-        let deadline = state.waiting.last_key_value().map(|(_, newest)| newest.deadline);
+        let (mut state, now) = (lock(&self.queue.state), Instant::now());
+        let deadline = state.waiting.values().map(|it| it.deadline).rfind(|&end| end > now);
         self.has_retired = deadline.is_none();
         state.workers -= usize::from(self.has_retired);
         deadline
@@ -104,10 +103,10 @@ impl<J, A> Worker<J, A> {
         lock(&self.queue.state).waiting.values().any(|waiting| matches(&waiting.job))
     }
 
-    /// Takes the oldest jobs that `fits` accepts, up to `most`.
+    /// Takes the oldest jobs that have time left and that `fits` accepts, up to `most`.
     pub(super) fn take(&self, most: usize, mut fits: impl FnMut(&J) -> bool) -> Vec<Waiting<J, A>> {
-        let mut state = lock(&self.queue.state);
-        let taken = state.waiting.extract_if(.., |_, waiting| fits(&waiting.job));
+        let (mut state, now) = (lock(&self.queue.state), Instant::now());
+        let taken = state.waiting.extract_if(.., |_, it| it.deadline > now && fits(&it.job));
         taken.map(|(_, waiting)| waiting).take(most).collect()
     }
 }

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use tokio::time::Instant;
 
 use super::background;
-use super::database::{Database, NO_CONNECTION, Row};
-use super::queue::{Ended, Queue, Worker, fail_all};
+use super::database::{Database, Row};
+use super::queue::{Lateness, Queue, Worker, fail_all};
 use super::statement::{NEVER, Statement};
 use crate::backend::{Found, LARGE, Lease, Stored, Version};
 use crate::clock::from_millis;
@@ -19,6 +19,9 @@ const STATEMENTS_IN_FLIGHT: usize = 2;
 
 const READS_PER_STATEMENT: usize = 256;
 
+/// A read that is waiting for others cannot tell what holds those up.
+const TOO_LATE: &str = "the database's pool gave no connection, or the database no answer, in time";
+
 #[derive(Clone)]
 pub(super) struct Reads {
     database: Arc<dyn Database>,
@@ -27,7 +30,8 @@ pub(super) struct Reads {
 
 impl Reads {
     pub(super) fn new(database: Arc<dyn Database>) -> Self {
-        Self { database, small: Queue::new(STATEMENTS_IN_FLIGHT) }
+        let lateness = Lateness { not_taken: TOO_LATE, unanswered: || Error::Busy(TOO_LATE) };
+        Self { database, small: Queue::new(STATEMENTS_IN_FLIGHT, lateness) }
     }
 
     pub(super) async fn one(
@@ -40,11 +44,7 @@ impl Reads {
             return Ok(self.many(&[key], max_bytes, deadline).await?.remove(0));
         }
         let work = |worker| read_batches(Arc::clone(&self.database), worker);
-        match self.small.submit(key, deadline, work).await {
-            Ended::Answered(found) => found,
-            Ended::NotTaken => Err(NO_CONNECTION),
-            Ended::Unanswered => Err(Error::NO_ANSWER),
-        }
+        self.small.submit(key, deadline, work).await
     }
 
     pub(super) async fn many(

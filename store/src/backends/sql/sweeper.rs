@@ -59,9 +59,7 @@ async fn sweep_table(database: &Arc<dyn Database>, rows: &AtomicUsize) -> Result
     let mut from = None;
     loop {
         let start = Instant::now();
-        // In a task of its own, so that stopping the sweeper leaves no transaction open.
-        let swept =
-            background::run(Arc::clone(database).sweep(from, start + STEP_PATIENCE)).await?;
+        let swept = Arc::clone(database).sweep(from, start + STEP_PATIENCE).await?;
         rows.fetch_add(swept.rows as usize, Ordering::Relaxed);
         from = swept.next;
         if from.is_none() {

@@ -7,9 +7,9 @@ use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use super::database::{Database, NO_CONNECTION};
-use super::queue::{Ended, Queue, Waiting, Worker, fail_all};
+use super::queue::{Lateness, Queue, Waiting, Worker, fail_all};
 use super::statement::{Statement, Touch};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// A statement that waits for a locked row leaves another for the rest.
 const STATEMENTS_IN_FLIGHT: usize = 2;
@@ -24,17 +24,16 @@ pub(super) struct Touches {
 
 impl Touches {
     pub(super) fn new(database: Arc<dyn Database>) -> Self {
-        Self { database, queue: Queue::new(STATEMENTS_IN_FLIGHT) }
+        Self {
+            database,
+            queue: Queue::new(STATEMENTS_IN_FLIGHT, Lateness::of_writes(NO_CONNECTION)),
+        }
     }
 
     /// Answers whether the record still has the touch's version.
     pub(super) async fn send(&self, touch: Touch, deadline: Instant) -> Result<bool> {
         let work = |worker| send_batches(Arc::clone(&self.database), worker);
-        match self.queue.submit(touch, deadline, work).await {
-            Ended::Answered(has_version) => has_version,
-            Ended::NotTaken => Err(NO_CONNECTION),
-            Ended::Unanswered => Err(Error::unanswered_write()),
-        }
+        self.queue.submit(touch, deadline, work).await
     }
 }
 

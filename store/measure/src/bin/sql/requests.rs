@@ -13,15 +13,15 @@ pub async fn compare(database: &Database) -> Result<()> {
     let theirs = Visitors::theirs(&filling, &samples).await?;
     let ours = Visitors::ours(&filling, &samples).await?;
     filling.close().await;
-    // Rates without touches come first, since they need expiries that are not about to fall due.
     println!(
         "| Flush | Clients | Touches | theirs | sesspack | times |\n|---|--:|--:|--:|--:|--:|"
     );
     for pause in PAUSES {
         let ours = ours.pausing(pause);
+        // The share of touches takes a while to settle.
         if pause > 0 {
             let pool = database.pool(false).await?;
-            ours.through(&pool).await?.load(64, |sent| sent < 2 * SESSIONS).await?;
+            ours.through(&pool).await?.load(64, |sent| sent < SESSIONS).await?;
             pool.close().await;
         }
         for (flushes, clients) in [(true, 64), (true, 1), (false, 64), (false, 1)] {

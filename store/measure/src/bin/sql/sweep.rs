@@ -1,4 +1,4 @@
-//! The latency of a steady load, before and while a million expired rows are swept.
+//! The latency of a steady load, before, while and after a million expired rows are swept.
 
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ use crate::{FILES, Result, samples};
 
 const EXPIRED_ROWS: u64 = 1_000_000;
 const REQUESTS_A_MILLISECOND: usize = 4;
-const CALM: Duration = Duration::from_secs(8);
+const CALM: Duration = Duration::from_secs(4);
 const LONGEST_SWEEP: Duration = Duration::from_mins(5);
 
 /// Fills the table with copies of the corpus's records, under random handles.
@@ -54,12 +54,16 @@ pub async fn compare(database: &Database) -> Result<()> {
     // This takes the pages that the filling left unwritten out of the baseline.
     calm.load(64, |sent| sent < 50_000).await?;
     let start = Instant::now();
-    print_latency("No sweep", &calm, || start.elapsed() < CALM).await?;
+    print_latency("Before the sweep", &calm, || start.elapsed() < CALM).await?;
     let sweeping = visitors.through_backend(Sql::connect(&database.url("")).await?)?;
     let rows_left = || EXPIRED_ROWS - sweeping.stats().expirations;
     print_latency("Sweeping", &sweeping, || rows_left() > 0 && start.elapsed() < LONGEST_SWEEP)
         .await?;
-    if rows_left() > 0 { Err("the sweep did not finish".into()) } else { Ok(()) }
+    if rows_left() > 0 {
+        return Err("the sweep did not finish".into());
+    }
+    let end = Instant::now();
+    print_latency("After the sweep", &sweeping, || end.elapsed() < CALM).await
 }
 
 /// Requests start on time, however long the earlier ones take.

@@ -24,7 +24,7 @@ pub const THEIR_TABLE: &str = "theirs";
 /// The default, which decides how often sesspack slides an expiry.
 const TOUCH_INTERVAL: Duration = Duration::from_mins(1);
 
-/// Seconds between one visitor's requests: no touch is due, about one in ten is, and every one is.
+/// Seconds between one visitor's requests: hardly a touch is due, about one in ten is, and every one is.
 pub const PAUSES: [u64; 3] = [0, 6, 120];
 
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl Visitors {
         // Their touches fall due at different times.
         for sample in samples.iter().cycle().take(SESSIONS) {
             ids.push(store.create(sample).await?);
-            clock.advance(TOUCH_INTERVAL / 2 / SESSIONS as u32);
+            clock.advance(TOUCH_INTERVAL / SESSIONS as u32);
         }
         Ok(Self::of(
             Sessions::Ours { store, ids: ids.into(), clock, pause: Duration::ZERO },

@@ -10,18 +10,21 @@ use async_trait::async_trait;
 use futures_util::TryStreamExt;
 use sqlx::postgres::{PgDatabaseError, PgRow, PgSeverity};
 use sqlx::{Connection, Executor, FromRow, PgConnection, PgPool, Postgres, Row as _};
-use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::dialect::{Values, write_out};
-use crate::backends::sql::connections::Connections;
+use crate::backends::sql::connections::{Connections, Loan};
 use crate::backends::sql::database::{Database, NO_CONNECTION, Row, Swept, cause, nothing_written};
+use crate::backends::sql::queue::{Lateness, Queue, Worker, fail_all};
 use crate::backends::sql::statement::{Part, Statement, statement};
 use crate::error::{Error, Result};
 use crate::task::until;
 
 /// How many pages of 8 KiB one step of a sweep covers.
 const PAGES_PER_SWEEP: i64 = 16;
+
+/// A node that is cut off in the middle of a transaction must not keep its row locked.
+const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
 
 const SERIALIZATION_FAILURE: &str = "40001";
 const READ_ONLY: &str = "25006";
@@ -30,13 +33,11 @@ pub(in super::super) struct Server {
     connections: Connections<Postgres>,
     table: String,
     keeps_statements: bool,
-    /// Writes that wait for a disk or a lock leave a connection for reads.
-    writers: Semaphore,
+    writes: Arc<Queue<Statement, u64>>,
 }
 
 /// Why a statement gave no answer.
 enum Failure {
-    NotSent(sqlx::Error),
     /// The server refused it, or its transaction never reached the commit.
     RolledBack(sqlx::Error),
     ConnectionLost(sqlx::Error),
@@ -51,58 +52,76 @@ struct Answer {
 
 impl Server {
     pub(super) fn new(pool: PgPool, table: String, keeps_statements: bool) -> Self {
+        // Writes that wait for a disk or a lock leave a connection for reads.
         let writers = (pool.options().get_max_connections() as usize).saturating_sub(1).max(1);
-        Self {
-            connections: Connections::new(pool),
-            table,
-            keeps_statements,
-            writers: Semaphore::new(writers),
-        }
+        let writes = Queue::new(writers, Lateness::of_writes(NO_CONNECTION));
+        Self { connections: Connections::new(pool), table, keeps_statements, writes }
     }
 
     async fn fetch(&self, statement: &Statement, deadline: Instant) -> Result<Vec<PgRow>> {
         // After a restart, every connection in the pool may turn out to be dead.
         let mut spare_attempts = self.connections.pool.size();
         loop {
-            return match self.run(statement, deadline).await {
-                Ok(answer) => Ok(answer.rows),
-                Err(Failure::ConnectionLost(_)) if spare_attempts > 0 => {
-                    spare_attempts -= 1;
-                    continue;
+            let loan = self.connections.borrow(deadline).await;
+            let loan = loan.map_err(|error| nothing_written(&error))?;
+            match self.run(loan, statement, deadline).await {
+                Ok(answer) => return Ok(answer.rows),
+                Err(Failure::ConnectionLost(_)) if spare_attempts > 0 => spare_attempts -= 1,
+                Err(Failure::RolledBack(error) | Failure::ConnectionLost(error)) => {
+                    return Err(nothing_written(&error));
                 }
-                Err(Failure::TimedOut) => Err(Error::NO_ANSWER),
-                Err(
-                    Failure::NotSent(error)
-                    | Failure::RolledBack(error)
-                    | Failure::ConnectionLost(error),
-                ) => Err(nothing_written(&error)),
-            };
+                Err(Failure::TimedOut) => return Err(Error::NO_ANSWER),
+            }
         }
     }
 
-    async fn run(&self, statement: &Statement, deadline: Instant) -> Result<Answer, Failure> {
-        loop {
-            let mut connection =
-                self.connections.borrow(deadline).await.map_err(Failure::NotSent)?;
-            if Instant::now() >= deadline {
-                return Err(Failure::NotSent(sqlx::Error::PoolTimedOut));
-            }
-            let sent = until(deadline, self.send(&mut connection, statement)).await;
-            let failure = match sent.unwrap_or(Err(Failure::TimedOut)) {
-                Ok(answer) => {
-                    self.connections.keep(connection);
-                    return Ok(answer);
+    /// It takes a write only once it has a connection. One that runs out of time before then is thus
+    /// known not to have happened.
+    async fn send_writes(self: Arc<Self>, mut worker: Worker<Statement, u64>) {
+        while let Some(deadline) = worker.more_work() {
+            let loan = match self.connections.borrow(deadline).await {
+                Ok(loan) => loan,
+                Err(sqlx::Error::PoolTimedOut) => continue,
+                Err(error) => {
+                    fail_all(worker.take(1, |_| true), &nothing_written(&error));
+                    continue;
                 }
-                Err(failure) => failure,
             };
-            match &failure {
+            let Some(write) = worker.take(1, |_| true).pop() else {
+                self.connections.keep(loan);
+                continue;
+            };
+            let changed = match self.run(loan, &write.job, write.deadline).await {
+                Ok(answer) => Ok(answer.changed),
+                Err(Failure::RolledBack(error)) => Err(nothing_written(&error)),
+                Err(Failure::ConnectionLost(error)) => Err(Error::OutcomeUnknown(cause(&error))),
+                Err(Failure::TimedOut) => Err(Error::unanswered_write()),
+            };
+            write.answer(changed);
+        }
+    }
+
+    async fn run(
+        &self,
+        mut loan: Loan<Postgres>,
+        statement: &Statement,
+        deadline: Instant,
+    ) -> Result<Answer, Failure> {
+        loop {
+            let sent = until(deadline, self.send(&mut loan, statement)).await;
+            let result = sent.unwrap_or(Err(Failure::TimedOut));
+            match &result {
+                Ok(_) => self.connections.keep(loan),
                 // Where transactions are serializable by default, this is how a race is lost.
-                Failure::RolledBack(error) if has_code(error, SERIALIZATION_FAILURE) => continue,
+                Err(Failure::RolledBack(error)) if has_code(error, SERIALIZATION_FAILURE) => {
+                    continue;
+                }
                 // After a failover, only a new connection finds the new primary.
-                Failure::RolledBack(error) if !has_code(error, READ_ONLY) => {}
-                _ => connection.discard(),
+                Err(Failure::RolledBack(error)) if has_code(error, READ_ONLY) => loan.discard(),
+                Err(Failure::RolledBack(_)) => drop(loan),
+                Err(Failure::ConnectionLost(_) | Failure::TimedOut) => loan.discard(),
             }
-            return Err(failure);
+            return result;
         }
     }
 
@@ -120,7 +139,7 @@ impl Server {
         if self.keeps_statements {
             return collect(connection, query.build()).await.map_err(Failure::after_sending);
         }
-        let mut transaction = connection.begin().await.map_err(Failure::RolledBack)?;
+        let mut transaction = connection.begin_with(BEGIN).await.map_err(Failure::RolledBack)?;
         let answer = collect(&mut transaction, query.build().persistent(false)).await;
         let answer = answer.map_err(Failure::RolledBack)?;
         transaction.commit().await.map_err(Failure::after_sending)?;
@@ -136,15 +155,9 @@ impl Database for Server {
     }
 
     async fn write(self: Arc<Self>, statement: Statement, deadline: Instant) -> Result<u64> {
-        let _turn = until(deadline, self.writers.acquire()).await.ok_or(NO_CONNECTION)?;
-        match self.run(&statement, deadline).await {
-            Ok(answer) => Ok(answer.changed),
-            Err(Failure::NotSent(error) | Failure::RolledBack(error)) => {
-                Err(nothing_written(&error))
-            }
-            Err(Failure::ConnectionLost(error)) => Err(Error::OutcomeUnknown(cause(&error))),
-            Err(Failure::TimedOut) => Err(Error::unanswered_write()),
-        }
+        self.writes
+            .submit(statement, deadline, |worker| Arc::clone(&self).send_writes(worker))
+            .await
     }
 
     /// It goes backwards by page, so that it asks for the table's size only once.

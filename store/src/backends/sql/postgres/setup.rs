@@ -8,9 +8,7 @@ use tokio::time::timeout;
 
 use super::dialect::create_table;
 use super::server::{Server, has_code};
-use crate::backends::sql::database::{
-    NO_CONNECTION, SETUP_PATIENCE, nothing_written, probe, unusable_table,
-};
+use crate::backends::sql::database::{SETUP_PATIENCE, nothing_written, probe, unusable_table};
 use crate::backends::sql::options::SqlOptions;
 use crate::backends::sql::url::Url;
 use crate::error::{Error, Result};
@@ -48,8 +46,10 @@ pub(in super::super) async fn connect(url: &str) -> Result<(PgPool, SqlOptions)>
 pub(in super::super) async fn open(pool: PgPool, options: &SqlOptions) -> Result<Server> {
     options.check()?;
     let table = options.quoted_table();
-    let connection = timeout(SETUP_PATIENCE, pool.acquire()).await.map_err(|_| NO_CONNECTION)?;
-    let mut connection = connection.map_err(|error| nothing_written(&error))?;
+    let connection = timeout(SETUP_PATIENCE, pool.acquire()).await;
+    let mut connection = connection
+        .unwrap_or(Err(sqlx::Error::PoolTimedOut))
+        .map_err(|error| nothing_written(&error))?;
     let set_up = async {
         let is_direct =
             is_direct(&mut connection).await.map_err(|error| nothing_written(&error))?;

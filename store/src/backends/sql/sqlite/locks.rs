@@ -9,8 +9,8 @@ use tokio::time::{Instant, sleep};
 use crate::backends::sql::database::nothing_written;
 use crate::error::Error;
 
-pub(super) const LOCKED: Error =
-    Error::Busy("another writer kept the SQLite file, or the pool, until the deadline");
+pub(super) const LOCKED: &str =
+    "another writer kept the SQLite file, or the pool, until the deadline";
 
 /// How long to wait before trying a lock again.
 pub(super) const PAUSE: Duration = Duration::from_millis(1);
@@ -43,5 +43,5 @@ pub(super) fn primary_code(error: &sqlx::Error) -> Option<u8> {
 
 /// The error for a statement that changed nothing.
 pub(super) fn refused(error: &sqlx::Error) -> Error {
-    if is_locked(error) { LOCKED } else { nothing_written(error) }
+    if is_locked(error) { Error::Busy(LOCKED) } else { nothing_written(error) }
 }

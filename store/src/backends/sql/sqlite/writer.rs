@@ -11,7 +11,7 @@ use super::dialect::write_out;
 use super::locks::{LOCKED, PAUSE, SQLITE_FULL, is_locked, primary_code, refused};
 use crate::backends::sql::connections::Connections;
 use crate::backends::sql::database::cause;
-use crate::backends::sql::queue::{Ended, Queue, Waiting, Worker, fail_all};
+use crate::backends::sql::queue::{Lateness, Queue, Waiting, Worker, fail_all};
 use crate::backends::sql::statement::Statement;
 use crate::error::{Error, Result};
 
@@ -31,7 +31,7 @@ pub(super) struct Writer {
 }
 
 /// The task that empties the queue.
-struct Shift {
+struct Committer {
     writer: Arc<Writer>,
     worker: Worker<Statement, u64>,
     takes_turns_until: Instant,
@@ -49,7 +49,7 @@ impl Writer {
             connections: Connections::new(pool),
             table,
             sets_durability,
-            queue: Queue::new(1),
+            queue: Queue::new(1, Lateness::of_writes(LOCKED)),
         })
     }
 
@@ -59,17 +59,13 @@ impl Writer {
         deadline: Instant,
     ) -> Result<u64> {
         let work = |worker| {
-            Shift { writer: Arc::clone(self), worker, takes_turns_until: Instant::now() }.work()
+            Committer { writer: Arc::clone(self), worker, takes_turns_until: Instant::now() }.work()
         };
-        match self.queue.submit(statement, deadline, work).await {
-            Ended::Answered(changed) => changed,
-            Ended::NotTaken => Err(LOCKED),
-            Ended::Unanswered => Err(Error::unanswered_write()),
-        }
+        self.queue.submit(statement, deadline, work).await
     }
 }
 
-impl Shift {
+impl Committer {
     async fn work(mut self) {
         while let Some(deadline) = self.worker.more_work() {
             let mut batch = Batch::new();
@@ -98,7 +94,7 @@ impl Shift {
     async fn commit_alone(&mut self, write: Waiting<Statement, u64>) {
         let (deadline, mut batch) = (write.deadline, vec![write]);
         if Instant::now() >= deadline {
-            return fail_all(batch, &LOCKED);
+            return fail_all(batch, &Error::Busy(LOCKED));
         }
         let result = self.commit(&mut batch, deadline).await;
         answer(batch, result);
