@@ -24,7 +24,7 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// Sessions of six web frameworks. The targets apply to these.
+    /// Sessions of six web frameworks.
     pub fn frameworks() -> Self {
         Self::load("corpus")
     }
