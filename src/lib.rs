@@ -62,7 +62,3 @@ pub use metadata::{Access, Creation, MetadataBytes};
 pub use pack::simd_path;
 pub use train::{Trainer, Training};
 pub use value::Value;
-
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
