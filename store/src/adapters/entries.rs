@@ -65,7 +65,7 @@ pub(super) async fn hand_out<E: Entries>(session: &Session) -> Result<Option<(E,
     };
     let discard = async {
         let mut flow = session.turn().await;
-        if let Ok(stored) = flow.on_server("")
+        if let Some(stored) = flow.stored()
             && let Some(id) = stored.id()
         {
             stored.store().discard_corrupt(id, error).await;
@@ -146,9 +146,7 @@ impl Changes {
         {
             flow.start_over()?;
         }
-        let has_new_owner =
-            flow.saved_header().is_some_and(|saved| saved.owner != flow.record().header.owner);
-        if self.kept + self.replaced == 0 && self.removed > 0 && !has_new_owner {
+        if self.kept + self.replaced == 0 && self.removed > 0 && !flow.has_new_owner() {
             flow.record_mut().header = Header::new(flow.settings.config().new_creation()?);
         }
         Ok(())

@@ -38,7 +38,7 @@ pub(super) async fn slide_after(slot: &Slot, is_shared: bool) {
 pub(super) async fn slide_if_slow<T>(slot: &Slot, handler: impl Future<Output = T>) -> T {
     let wait = slot.session().and_then(|session| {
         let flow = &session.state().flow;
-        let time_left = flow.on_server("").ok().filter(|_| flow.is_touch_due())?.time_left()?;
+        let time_left = flow.stored().filter(|_| flow.is_touch_due())?.time_left()?;
         Some(PATIENCE.min(time_left / 2))
     });
     let Some(wait) = wait else { return handler.await };

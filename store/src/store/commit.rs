@@ -93,7 +93,9 @@ impl Session {
             let mut draft = Box::new(self.clone());
             let value = edit(&mut draft)?;
             let patch = draft.record.attributes.patch();
-            if !draft.has_changes(&patch) {
+            // An update that changes nothing still answers for the stored value, which may be newer.
+            let must_ask = self.saved.is_some() && draft.required.len() > self.required.len();
+            if !must_ask && !draft.has_changes(&patch) {
                 (self.record, self.is_edited) = (draft.record, false);
                 return Ok((value, Outcome::Unchanged));
             }
@@ -104,6 +106,10 @@ impl Session {
             })
             .await;
             match (written, attempts.newer.take()) {
+                (Ok(Outcome::Unchanged), _) => {
+                    (self.record, self.is_edited) = (draft.record, false);
+                    break Ok((value, Outcome::Unchanged));
+                }
                 (Ok(outcome), _) => {
                     if outcome != Outcome::Gone {
                         *self = *draft;
@@ -154,6 +160,12 @@ impl Session {
             return Box::pin(self.log_out(call)).await.map(|_| Outcome::Gone);
         }
         let Some(saved) = self.saved.clone() else { return Box::pin(self.create(call)).await };
+        if !self.has_changes(patch) {
+            return match Box::pin(self.read_base(&saved, patch, None, attempts, call)).await? {
+                Base::Live { .. } => Ok(Outcome::Unchanged),
+                Base::Ended(tombstone) => ended(&saved, tombstone, call),
+            };
+        }
         if attempts.lock.is_none() {
             attempts.lock = Some(store.inner.write_locks.take(saved.handle, call.deadline).await?);
         }

@@ -15,8 +15,8 @@ use crate::events::EventKind;
 use crate::record::{Handle, Header, Kind, Reason, Tombstone, is_imported};
 use crate::task::finish;
 
-/// The longest that a tombstone guards against a second import.
-const LONGEST_TOMBSTONE: Duration = Duration::from_hours(30 * 24);
+/// The longest that a tombstone guards against a second import. Browsers keep no cookie for longer.
+const LONGEST_TOMBSTONE: Duration = Duration::from_hours(400 * 24);
 
 /// A session that is to be ended.
 pub(super) struct Target {

@@ -81,7 +81,15 @@ pub(crate) struct Rotation {
     pub(super) copy: Option<Stored>,
 }
 
-/// What a [`Session::commit`] did.
+/// What a [`Session::commit`] did. Ignoring it is a warning:
+///
+/// ```compile_fail
+/// #![deny(unused_must_use)]
+/// # async fn save(mut session: sesspack_store::Session) -> sesspack_store::Result<()> {
+/// session.commit().await?;
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[must_use = "a commit to a session that has ended writes nothing, and answers `Outcome::Gone`"]

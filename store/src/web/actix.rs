@@ -104,13 +104,12 @@ where
         request.extensions_mut().insert(slot);
         let handler = self.inner.call(request);
         Box::pin(async move {
-            let mut response = handler.await?.map_into_left_body();
-            let Closing { cookies, error } = match owner.session() {
-                Some(session) if !session.close_if_settled() => {
-                    Box::pin(session.close(!response.status().is_server_error())).await
-                }
-                _ => Closing::default(),
+            let mut response = match handler.await {
+                Ok(response) => response.map_into_left_body(),
+                Err(error) => return Err(Box::pin(close_with_error(&owner, error)).await),
             };
+            let Closing { cookies, error } =
+                owner.close(!response.status().is_server_error()).await;
             if let Some(error) = error.filter(|error| error.status_code() != response.status()) {
                 response = response.error_response(error).map_into_right_body();
             }
@@ -120,6 +119,20 @@ where
             Ok(response)
         })
     }
+}
+
+/// An inner middleware may answer with an error, which becomes a response only outside this one.
+pub(crate) async fn close_with_error(slot: &Slot, answer: actix_web::Error) -> actix_web::Error {
+    let status = answer.as_response_error().status_code();
+    let Closing { cookies, error } = slot.close(!status.is_server_error()).await;
+    let mut answer = error.filter(|it| it.status_code() != status).map_or(answer, Into::into);
+    if slot.is_used() {
+        answer.add_response_mapper(move |mut response| {
+            finish(response.headers_mut(), cookies.clone());
+            response
+        });
+    }
+    answer
 }
 
 impl_headers!(HeaderMap, HeaderName, HeaderValue);

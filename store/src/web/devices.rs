@@ -15,7 +15,7 @@ struct Current {
 impl Session {
     /// The name by which this session is listed and revoked. It has none until it is stored, nor in a cookie.
     pub fn handle(&self) -> Option<Handle> {
-        self.state().flow.on_server("").ok()?.handle()
+        self.state().flow.stored()?.handle()
     }
 
     /// Sets the text that listings show for this session, such as a device's name. It may have 512

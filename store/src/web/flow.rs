@@ -35,11 +35,13 @@ pub(crate) struct Flow {
     may_replace: bool,
     /// The browser can learn the id from no other response.
     has_new_id: bool,
-    /// The browser's cookie has a Max-Age that is out of date.
+    /// The browser's cookie has a Max-Age that is out of date, or holds a session that has moved to the server.
     is_renewal_due: bool,
     has_logged_out: bool,
     /// This request chose the session's timeouts, so a login keeps them.
     has_set_timeouts: bool,
+    /// What this request has inserted for a user who was logged in. A patch omits equal values.
+    inserted: Vec<String>,
     /// The response has left, so no cookie can follow.
     pub(super) is_closed: bool,
 }
@@ -68,10 +70,11 @@ impl Flow {
             parts_received: if had_parts { settings.cookie.parts_received(headers) } else { 1 },
             dead_ids,
             may_replace: false,
-            has_new_id: is_imported,
-            is_renewal_due: false,
+            has_new_id: false,
+            is_renewal_due: is_imported,
             has_logged_out: false,
             has_set_timeouts: false,
+            inserted: Vec::new(),
             is_closed: false,
         }
     }
@@ -101,12 +104,35 @@ impl Flow {
         }
     }
 
-    /// The session in the store, or the error that `call` needs one.
-    pub(crate) fn on_server(&self, call: &'static str) -> Result<&store::Session> {
+    /// The session in the store, unless it is in a cookie.
+    pub(crate) fn stored(&self) -> Option<&store::Session> {
         match &self.kept {
-            Kept::Server(session) => Ok(session),
-            Kept::Cookie(_) => Err(Error::NeedsServer(call)),
+            Kept::Server(session) => Some(session),
+            Kept::Cookie(_) => None,
         }
+    }
+
+    /// The same, or the error that `call` needs a server.
+    pub(crate) fn on_server(&self, call: &'static str) -> Result<&store::Session> {
+        self.stored().ok_or(Error::NeedsServer(call))
+    }
+
+    /// Whether this request has logged a user in to a session that existed.
+    #[cfg(any(feature = "actix-session", feature = "tower-sessions"))]
+    pub(crate) fn has_new_owner(&self) -> bool {
+        self.saved_header().is_some_and(|saved| saved.owner != self.record().header.owner)
+    }
+
+    pub(super) fn insert<T: serde::Serialize + ?Sized>(
+        &mut self,
+        name: &str,
+        value: &T,
+    ) -> Result<()> {
+        self.record_mut().attributes.insert(name, value)?;
+        if self.saved_header().is_some_and(|saved| saved.owner.is_some()) {
+            self.inserted.push(name.to_owned());
+        }
+        Ok(())
     }
 
     pub(super) fn get<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
@@ -144,22 +170,34 @@ impl Flow {
     /// Logs in as the native layers do: nothing of another user's passes to this one, and earlier
     /// "remember me" is forgotten.
     pub(super) fn log_in_afresh(&mut self, owner: &str) -> Result<()> {
-        let was_another_user =
-            self.saved_header().and_then(Header::owner_name).is_some_and(|it| it != owner);
         self.log_in(owner)?;
-        if !self.has_set_timeouts && self.settings.lifespan.is_none() {
+        self.forget_timeouts()?;
+        if self.had_another_user(owner) {
+            let inserted = self.inserted.clone();
+            keep_only_changes(&mut self.record_mut().attributes, inserted);
+            self.start_over()?;
+        }
+        Ok(())
+    }
+
+    fn had_another_user(&self, owner: &str) -> bool {
+        self.saved_header().and_then(Header::owner_name).is_some_and(|it| it != owner)
+    }
+
+    /// Drops the timeouts that an earlier request gave the session.
+    fn forget_timeouts(&mut self) -> Result<()> {
+        if !self.has_set_timeouts {
             self.record_mut().header.creation = self.settings.config().new_creation()?;
             self.record_mut().header.is_remembered = false;
-        }
-        if was_another_user {
-            keep_only_changes(&mut self.record_mut().attributes);
-            self.start_over()?;
         }
         Ok(())
     }
 
     pub(crate) fn log_in(&mut self, owner: &str) -> Result<()> {
         self.may_replace = true;
+        if self.had_another_user(owner) {
+            self.forget_timeouts()?;
+        }
         let now = self.settings.config().clock.now();
         match &mut self.kept {
             Kept::Server(session) => session.log_in(owner),
@@ -382,9 +420,10 @@ fn is_blank(session: &store::Session) -> bool {
     session.id().is_none() && session.owner().is_none() && session.attributes().is_empty()
 }
 
-fn keep_only_changes(attributes: &mut Attributes) {
+fn keep_only_changes(attributes: &mut Attributes, inserted: Vec<String>) {
     let patch = attributes.patch();
-    let changed: HashSet<_> = patch.changes().map(|change| change.name()).collect();
+    let mut changed: HashSet<_> = patch.changes().map(|change| change.name()).collect();
+    changed.extend(inserted.into_iter().map(Into::into));
     let names = attributes.iter().map(|entry| entry.name().into_owned());
     let others: Vec<String> = names.filter(|name| !changed.contains(name.as_str())).collect();
     others.iter().for_each(|name| _ = attributes.remove(name));

@@ -86,6 +86,7 @@ pub(crate) fn explain(error: &Error) -> String {
         Error::TooManySessions(_) | Error::CookieTooLarge { .. } | Error::NeedsServer(_) => {
             format!("The session was not changed: {error}.")
         }
+        Error::Usage(mistake) => format!("The application misused its session: {mistake}."),
         _ => "The session could not be read or written.".to_owned(),
     }
 }

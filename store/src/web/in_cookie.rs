@@ -27,7 +27,7 @@ impl InCookie {
     }
 
     pub(super) fn received(unsealed: Unsealed, store: &CookieStore) -> Self {
-        let Unsealed { record, expires_at, has_old_key } = unsealed;
+        let Unsealed { record, expires_at, has_old_key, .. } = unsealed;
         let is_touch_due = has_old_key
             || record.has_old_dictionary(&store.config.codec)
             || store.config.timing().later_expiry(record.header.creation, expires_at).is_some();

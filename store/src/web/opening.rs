@@ -39,7 +39,7 @@ pub(super) async fn open(settings: &Arc<Settings>, headers: &[&[u8]]) -> Result<
                 (found.map(|found| found.map(Kept::Server)), false)
             }
             (Ok(Some(Offer::Session(session))), Storage::Server(store)) => {
-                let found = Box::pin(move_to_server(store, value, session, &mut dead_ids)).await;
+                let found = Box::pin(move_to_server(store, session, &mut dead_ids)).await;
                 (found.map(|found| found.map(Kept::Server)), true)
             }
             (Err(error), _) => (Err(error), false),
@@ -65,14 +65,14 @@ fn read(settings: &Settings, value: &str, headers: &[&[u8]]) -> Result<Option<Of
     }
     let Some((text, is_verified)) = settings.cookie.unwrap(value) else { return Ok(None) };
     if is_verified && text.starts_with('{') {
-        return Ok(actix_session(settings, &text)?.map(Offer::Session));
+        return Ok(actix_session(settings, value, &text)?.map(Offer::Session));
     }
     Ok(settings.config().codec.parse_id(&text).ok().map(Offer::Id))
 }
 
 /// A whole session in a cookie of actix-session's, which has no expiry and so starts a full one.
 #[cfg(feature = "cookie-keys")]
-fn actix_session(settings: &Settings, text: &str) -> Result<Option<Unsealed>> {
+fn actix_session(settings: &Settings, value: &str, text: &str) -> Result<Option<Unsealed>> {
     let state = super::cookie::keys::actix_state(text)
         .filter(|_| settings.cookie.settings.reads_actix_state);
     let Some(state) = state else { return Ok(None) };
@@ -83,24 +83,30 @@ fn actix_session(settings: &Settings, text: &str) -> Result<Option<Unsealed>> {
     record.attributes.mark_saved();
     settings.apply_lifespan(&mut record)?;
     let expires_at = settings.config().timing().expiry(record.header.creation);
-    Ok(Some(Unsealed { record, expires_at, has_old_key: true }))
+    let protection = settings.cookie.settings.protection.as_ref();
+    let fingerprint = protection.and_then(|it| it.fingerprint(value));
+    Ok(Some(Unsealed { record, expires_at, has_old_key: true, fingerprint }))
 }
 
 #[cfg(not(feature = "cookie-keys"))]
-fn actix_session(_: &Settings, _: &str) -> Result<Option<Unsealed>> {
+fn actix_session(_: &Settings, _: &str, _: &str) -> Result<Option<Unsealed>> {
     Ok(None)
 }
 
-/// The id is a digest of the cookie, which is as secret as an id. So a page's parallel requests get
-/// one session between them, and the same cookie cannot come back after a logout.
+/// The id comes from the cookie's fingerprint, which is as secret as an id. So a page's parallel
+/// requests get one session between them, and the same cookie cannot come back after a logout.
 async fn move_to_server(
     store: &Store,
-    cookie: &str,
     session: Unsealed,
     dead_ids: &mut Vec<SessionId>,
 ) -> Result<Option<store::Session>> {
-    let digest = Sha256::new().chain_update("sesspack cookie\0").chain_update(cookie).finalize();
-    let id: SessionId = URL_SAFE_NO_PAD.encode_to_string(&digest[..16]).parse()?;
+    let id: SessionId = match session.fingerprint {
+        Some(secret) => {
+            let digest = Sha256::new().chain_update("sesspack cookie\0").chain_update(secret);
+            URL_SAFE_NO_PAD.encode_to_string(&digest.finalize()[..16]).parse()?
+        }
+        None => SessionId::generate()?,
+    };
     store.import_record(&id, session.record, session.expires_at).await?;
     let found = store.peek(&id).await?;
     dead_ids.extend(found.is_none().then_some(id));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sesspack::{Attributes, Value};
+use sesspack::{Attributes, Category, Value};
 
 use super::flow::Flow;
 use super::key::{Name, NameOf, application_name, stored_name};
@@ -86,13 +86,15 @@ impl Session {
     }
 
     /// Removes the flash messages and gives them, oldest first. On a server, each goes to exactly one request.
+    ///
+    /// A message of another type stays, for a call that asks for that type.
     pub async fn take_flashes<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
-        if flash_names(&self.state().flow.record().attributes).is_empty() {
+        if flash_names::<T>(&self.state().flow.record().attributes).is_empty() {
             return Ok(Vec::new());
         }
         let mut flow = self.turn().await;
-        if flow.on_server("").is_err() {
-            let names = flash_names(&flow.record().attributes);
+        if flow.stored().is_none() {
+            let names = flash_names::<T>(&flow.record().attributes);
             let messages = names
                 .iter()
                 .filter_map(|name| flow.get(name).transpose())
@@ -101,10 +103,10 @@ impl Session {
             return flow.save().await.map(|_| messages);
         }
         let take = |session: &mut store::Session| {
-            let names = flash_names(session.attributes());
+            let names = flash_names::<T>(session.attributes());
             names.iter().filter_map(|name| session.take(name).transpose()).collect()
         };
-        match flow.save_with("", take).await {
+        match flow.save_with("`take_flashes`", take).await {
             // They are the new id's to show.
             Err(Error::Superseded) => Ok(Vec::new()),
             messages => Ok(messages?.unwrap_or_default()),
@@ -155,17 +157,18 @@ impl Session {
     fn insert_stored<T: Serialize + ?Sized>(&self, name: &str, value: &T) -> Result<()> {
         let again = |flow: &Flow| {
             let (name, value) = (name.to_owned(), flow.get::<Value>(name)?.unwrap_or(Value::Null));
-            Ok(move |flow: &mut Flow| Ok(flow.record_mut().attributes.insert(&name, &value)?))
+            Ok(move |flow: &mut Flow| flow.insert(&name, &value))
         };
-        self.edit_as(|flow| Ok(flow.record_mut().attributes.insert(name, value)?), again)
+        self.edit_as(|flow| flow.insert(name, value), again)
     }
 }
 
-fn flash_names(attributes: &Attributes) -> Vec<String> {
+fn flash_names<T: DeserializeOwned>(attributes: &Attributes) -> Vec<String> {
     attributes
         .iter()
         .map(|entry| entry.name())
         .filter(|name| name.starts_with(FLASH))
+        .filter(|name| !attributes.get::<T>(name).is_err_and(|it| it.category() == Category::Type))
         .map(Into::into)
         .collect()
 }

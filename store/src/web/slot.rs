@@ -90,6 +90,15 @@ impl Slot {
         self.0.session.get()
     }
 
+    /// [`Session::close`], which costs a request that has nothing to store no allocation.
+    #[cfg(any(feature = "actix-web", feature = "tower-sessions"))]
+    pub(crate) async fn close(&self, saves: bool) -> super::shared::Closing {
+        match self.session() {
+            Some(session) if !session.close_if_settled() => Box::pin(session.close(saves)).await,
+            _ => Default::default(),
+        }
+    }
+
     pub(crate) fn mark_used(&self) {
         self.0.is_used.store(true, Ordering::Relaxed);
     }

@@ -193,3 +193,34 @@ async fn cookie_settings_reach_a_signed_cookie() {
     let unsigned = &visitor.cookie[visitor.cookie.len() - 22..];
     assert_eq!(Visitor { server, cookie: format!("s={unsigned}") }.session().await, json!({}));
 }
+
+#[tokio::test]
+async fn a_middleware_that_answers_with_an_error_keeps_its_native_writes() {
+    use actix_web::dev::{ServiceRequest, ServiceResponse};
+    use actix_web::middleware::{Next, from_fn};
+    use sesspack_store::web as native;
+
+    async fn guard(
+        session: native::Session,
+        request: ServiceRequest,
+        next: Next<actix_web::body::BoxBody>,
+    ) -> actix_web::Result<ServiceResponse> {
+        if session.contains("warned") {
+            return next.call(request).await;
+        }
+        session.insert("warned", &true)?;
+        Err(actix_web::error::ErrorUnauthorized("log in"))
+    }
+    let guarded =
+        || web::scope("").route("/", web::get().to(HttpResponse::Ok)).wrap(from_fn(guard));
+    let (store, key) = (store("memory").await, Key::generate());
+    let middleware = native::SessionMiddleware::new(store.clone());
+    for server in [
+        serve_actix(move || guarded().wrap(middleware.clone())),
+        serve_actix(move || guarded().wrap(SessionMiddleware::new(store.clone(), key.clone()))),
+    ] {
+        let mut visitor = Visitor::new(server);
+        assert_eq!(visitor.send("GET /", "").await.status, 401);
+        assert_eq!(visitor.send("GET /", "").await.status, 200);
+    }
+}

@@ -9,7 +9,7 @@ use serde_json::json;
 use sesspack::{Codec, Trainer};
 use sesspack_store::actix::SessionMiddleware;
 use sesspack_store::web::{CookieSettings, CookieStore, SessionLayer, Storage, TestBrowser};
-use sesspack_store::{Config, Error, KeyRing, Result};
+use sesspack_store::{Config, Error, KeyRing, Result, Store};
 
 use crate::servers::{EXAMPLES, Example, KEY, serve_actix, store};
 use crate::visitor::{Visitor, assert_no_cookie, incompressible, max_age};
@@ -264,4 +264,41 @@ proptest! {
         };
         tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(run).unwrap();
     }
+}
+
+#[tokio::test]
+async fn a_moved_cookie_stays_dead_however_it_is_split_and_undoes_no_login() -> Result<()> {
+    let mut old = browser(config().with_idle_timeout(Some(Duration::from_hours(90 * 24))));
+    old.log_in("ada").await?;
+    let (cookie, layer) = (old.cookie_header(), SessionLayer::new(Store::memory(config())?));
+    let (mut slow, mut quick) = (layer.test_browser(), layer.test_browser());
+    slow.receive([&cookie]);
+    quick.receive([&cookie]);
+    slow.visit(async |_| quick.log_in("ada").await).await?;
+    assert!(slow.cookie_header() == cookie, "a dead id would replace the login's cookie");
+    quick.visit(async |it| it.log_out().await).await?;
+
+    let (start, end) = cookie.split_at(cookie.len() - 8);
+    let mut copy = layer.test_browser();
+    copy.receive([start.replace("=1.", "=2."), format!("__Host-id.2={end}")]);
+    copy.advance_clock(Duration::from_hours(60 * 24));
+    assert_eq!(copy.visit(async |it| Ok(it.owner())).await?, None);
+    Ok(())
+}
+
+#[tokio::test]
+async fn visitors_with_equal_signed_cookies_get_sessions_of_their_own() -> Result<()> {
+    let (key, mut jar) = (Key::generate(), actix_web::cookie::CookieJar::new());
+    jar.signed_mut(&key).add(actix_web::cookie::Cookie::new("id", r#"{"theme":"1"}"#));
+    let cookie = CookieSettings::new().with_name("id").also_reading_signed(key.master())?;
+    let layer = SessionLayer::new(Store::memory(Config::new())?).with_cookie(cookie)?;
+    for _visitor in 0..2 {
+        let mut browser = layer.test_browser();
+        browser.receive([jar.get("id").unwrap().encoded().to_string()]);
+        assert_eq!(
+            browser.visit(async |it| it.update("theme", |n: &mut u8| *n += 1).await).await?,
+            2
+        );
+    }
+    Ok(())
 }

@@ -250,3 +250,35 @@ async fn waiting_ends_with_an_expiry_and_keeps_nothing_alive() -> Result<()> {
     browser.advance_clock(Duration::from_mins(20));
     tokio::time::timeout(Duration::from_millis(2100), waiting).await.unwrap().unwrap()
 }
+
+#[tokio::test]
+async fn the_next_user_keeps_a_write_that_equals_the_last_users_value() -> Result<()> {
+    let mut browser = ada().await;
+    browser.visit(async |it| it.insert("role", &1).and(it.insert("secret", &2))).await?;
+    browser.visit(async |it| it.insert("role", &1).and(it.log_in("bob"))).await?;
+    assert_eq!(browser.visit(async |it| it.entries::<u8>()).await?, [("role".to_owned(), 1)]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_update_that_changes_nothing_in_a_stale_copy_still_asks_the_store() -> Result<()> {
+    let mut browser = ada().await;
+    let socket = browser.visit(async |it| it.insert("online", &true).map(|()| it)).await?;
+    browser.visit(async |it| it.insert("online", &false)).await?;
+    assert!(socket.update("online", |online: &mut bool| *online = true).await?);
+    assert_eq!(browser.visit(async |it| it.get("online")).await?, Some(true));
+    assert!(socket.update("online", |_: &mut bool| {}).await?);
+
+    browser.visit(async |it| it.log_out().await).await?;
+    assert!(matches!(socket.update("online", |_: &mut bool| {}).await, Err(Error::Ended)));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_flash_of_another_type_waits_for_its_own_reader() -> Result<()> {
+    let mut browser = ada().await;
+    browser.visit(async |it| it.flash(&(1, 2)).and(it.flash("hi"))).await?;
+    assert_eq!(browser.visit(async |it| it.take_flashes::<String>().await).await?, ["hi"]);
+    assert_eq!(browser.visit(async |it| it.take_flashes::<(u8, u8)>().await).await?, [(1, 2)]);
+    Ok(())
+}

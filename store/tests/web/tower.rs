@@ -262,3 +262,26 @@ async fn an_attribute_with_no_json_form_is_kept() {
     let stored = store.load(id).await.unwrap().unwrap();
     assert_eq!((stored.get("wide").unwrap(), stored.get("a").unwrap()), (Some(u128::MAX), Some(1)));
 }
+
+#[tokio::test]
+async fn a_native_login_is_not_taken_for_a_flush() {
+    let finish = async |session: Session, native: sesspack_store::web::Session| {
+        session.remove_value("user").await.unwrap();
+        session.cycle_id().await.unwrap();
+        native.log_in("ada")
+    };
+    let store = Store::memory(Config::new()).unwrap();
+    let mut visitor =
+        Visitor::logged_in(serve(SessionLayer::new(store.clone()), finish).await).await;
+    assert_ne!(max_age(&visitor.call("POST /").await), Some(0));
+    assert_eq!(store.sessions_of("ada").await.unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn one_users_remember_me_does_not_pass_to_the_next() {
+    let mut browser = memory_layer().test_browser();
+    browser.visit(async |it| it.log_in("ada").and(it.remember(None, None))).await.unwrap();
+    browser.log_in("bob").await.unwrap();
+    browser.advance_clock(std::time::Duration::from_hours(15 * 24));
+    assert_eq!(browser.visit(async |it| Ok(it.owner())).await.unwrap(), None);
+}

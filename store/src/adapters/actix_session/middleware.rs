@@ -20,6 +20,7 @@ use crate::adapters::preconditions::Preconditions;
 use crate::adapters::previous::attach;
 use crate::adapters::timeouts::{slide_after, slide_if_slow};
 use crate::error::{Error, Result};
+use crate::web::actix::close_with_error;
 use crate::web::headers::{explain, finish, is_shared};
 use crate::web::settings::Settings;
 use crate::web::shared::Closing;
@@ -113,7 +114,10 @@ where
             request.extensions_mut().insert(preconditions.clone());
             request.extensions_mut().insert(slot);
 
-            let mut response = slide_if_slow(&owner, handler.call(request)).await?;
+            let mut response = match slide_if_slow(&owner, handler.call(request)).await {
+                Ok(response) => response,
+                Err(error) => return Err(Box::pin(close_with_error(&owner, error)).await),
+            };
             let is_changed = theirs.status() != SessionStatus::Unchanged
                 || worker.hasher.hash_one(&*theirs.entries()) != hash;
             if theirs.status() != SessionStatus::Purged {
@@ -123,10 +127,7 @@ where
             if is_changed {
                 failure = Box::pin(save(session, &theirs, baseline, &preconditions)).await.err();
             }
-            let Closing { cookies, error } = match session.close_if_settled() {
-                true => Closing::default(),
-                false => Box::pin(session.close(failure.is_none())).await,
-            };
+            let Closing { cookies, error } = owner.close(failure.is_none()).await;
             if let Some(error) = failure.or(error) {
                 return Err(refusal(error, cookies));
             }

@@ -152,9 +152,10 @@ impl OpenSession {
             .is_some_and(|it| it.0.iter().any(|it| application_name(it.name()).is_some()));
         let is_rotating = state.is_rotating;
         drop(state);
+        let is_login = self.store.slot.session().is_some_and(|it| it.state().flow.has_new_owner());
         match self.session.is_empty().await {
             // `flush` after `cycle_id` has no id left to delete, and shows only in the emptied map.
-            true if is_rotating && had_entries => {
+            true if is_rotating && had_entries && !is_login => {
                 state = self.store.state.lock().await;
                 let _kept = self.store.log_out(&mut state).await;
             }
@@ -175,7 +176,7 @@ impl Drop for OpenSession {
 /// The id that tower-sessions is shown. One of another form, or a session in a cookie, gets a stand-in.
 fn id_of(flow: &Flow) -> Option<Id> {
     flow.saved_header()?;
-    let Ok(session) = flow.on_server("") else { return Some(Id::default()) };
+    let Some(session) = flow.stored() else { return Some(Id::default()) };
     tower_id(session.id()?)
         .or(session.handle().map(|handle| Id(i128::from_le_bytes(*handle.as_bytes()))))
 }

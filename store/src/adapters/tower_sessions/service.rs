@@ -66,12 +66,7 @@ where
             // As in tower-sessions, a handler that failed saves nothing.
             let saves = !response.status().is_server_error();
             let failure = open.close(saves).await;
-            let Closing { cookies, error } = match owner.session() {
-                Some(session) if !session.close_if_settled() => {
-                    Box::pin(session.close(saves && failure.is_none())).await
-                }
-                _ => Closing::default(),
-            };
+            let Closing { cookies, error } = owner.close(saves && failure.is_none()).await;
             // A handler that swallowed the error has answered as if there were no session.
             if let Some(error) = failure.or(error) {
                 explain(&error);

@@ -3,6 +3,7 @@
 use cookie::{Cookie, CookieJar, Key};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
 
 /// How a cookie's value is guarded. `Key` hides itself from `Debug`.
 #[derive(Clone, Debug)]
@@ -29,6 +30,12 @@ impl Protection {
             Self::Private(key) => jar.private(key).decrypt(cookie),
         };
         verified.map(|cookie| cookie.value().to_owned())
+    }
+
+    /// A signed cookie has none, since visitors with the same attributes have the same cookie.
+    pub(crate) fn fingerprint(&self, value: &str) -> Option<[u8; 16]> {
+        let Self::Private(_) = self else { return None };
+        Sha256::digest(Vec::from_iter(percent_decode_str(value))).first_chunk().copied()
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Unsealed {
     pub(crate) record: Record,
     pub(crate) expires_at: Option<SystemTime>,
     pub(crate) has_old_key: bool,
+    /// A secret that only this cookie has, however its text is split or escaped.
+    pub(crate) fingerprint: Option<[u8; 16]>,
 }
 
 impl SessionCookie {
@@ -77,7 +79,8 @@ impl SessionCookie {
         plain.advance(plain.len() - fields.0.len());
         // A record that is not sealed itself has no use for a key.
         let record = Record::read(plain, &Handle::from_bytes([0; 16]), None, &config.codec)?;
-        Ok(Some(Unsealed { record, expires_at, has_old_key: key != keys.current_id() }))
+        let (has_old_key, tag) = (key != keys.current_id(), sealed.last_chunk().copied());
+        Ok(Some(Unsealed { record, expires_at, has_old_key, fingerprint: tag }))
     }
 
     /// How many parts to remove or replace, counting the first.

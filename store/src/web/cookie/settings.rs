@@ -41,7 +41,7 @@ pub struct CookieSettings {
     pub(crate) is_persistent: bool,
     /// Another crate's guard on the id, which is read and may be written.
     #[cfg(feature = "cookie-keys")]
-    protection: Option<Protection>,
+    pub(crate) protection: Option<Protection>,
     /// Ids are written with the guard, and refused without it.
     #[cfg(feature = "cookie-keys")]
     is_protected: bool,
