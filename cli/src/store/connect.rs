@@ -51,7 +51,8 @@ impl Settings {
 
     /// Opening a mistyped path would make an empty database, and report no sessions.
     async fn connect_to_existing(self) -> Result<Store> {
-        if let Some(rest) = self.url.trim().strip_prefix("sqlite://") {
+        if let Some(rest) = self.url.trim().strip_prefix("sqlite:") {
+            let rest = rest.strip_prefix("//").unwrap_or(rest);
             let path = percent_encoding::percent_decode_str(rest.split('?').next().unwrap_or(rest));
             ensure!(Path::new(&*path.decode_utf8_lossy()).exists(), "the SQLite file is missing");
         }

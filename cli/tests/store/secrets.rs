@@ -52,6 +52,7 @@ fn a_store_that_cannot_be_meant_is_refused() {
         (&["stats"][..], "SESSPACK_STORE"),
         (&["stats", "--store", "memory"], "out of this command's reach"),
         (&["stats", "--store", &missing], "the SQLite file is missing"),
+        (&["stats", "--store", &missing.replace("://", ":")], "the SQLite file is missing"),
         (&["copy", "--store", &missing], "SESSPACK_TO_STORE"),
         (&["copy", "--store", &missing, "--to", &missing], "the destination is the source"),
     ] {
