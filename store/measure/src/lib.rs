@@ -27,3 +27,8 @@ pub fn samples(file: &str) -> Result<Vec<Sample>> {
     samples.retain(|sample| !sample.is_empty());
     Ok(samples)
 }
+
+/// The sessions of several files.
+pub fn samples_of(files: &[&str]) -> Result<Vec<Sample>> {
+    Ok(files.iter().copied().map(samples).collect::<Result<Vec<_>>>()?.concat())
+}

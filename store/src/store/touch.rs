@@ -13,7 +13,7 @@ use crate::backend::{Call, Expiry, Stored};
 use crate::error::{Error, Result};
 use crate::record::Handle;
 
-/// A server that takes no writes must not hold up a read for longer.
+/// A server that takes no writes must not hold up a read for longer, or than a fifth of a long deadline.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 const MAX_ATTEMPTS: usize = 4;
@@ -48,7 +48,7 @@ impl Session {
     async fn touch_now(&mut self) -> bool {
         let (store, Some(saved)) = (&self.store, &mut self.saved) else { return true };
         let call = store.call();
-        let brief = call.no_later_than(Instant::now() + PATIENCE);
+        let brief = call.no_later_than(Instant::now() + PATIENCE.max(call.config.deadline / 5));
         // The two go out together, so an owner costs no round trip.
         let slide = store.slide(saved.handle, saved.stored.clone(), brief);
         let (slid, is_listed) =

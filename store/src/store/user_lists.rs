@@ -57,7 +57,7 @@ impl Store {
             _ => None,
         };
         let edit = Edit::Add { entry, needs_replaced: !is_login, most };
-        self.edit_list(owner, edit, list_expiry(header, 2, call), call).await
+        self.edit_list(owner, edit, list_expiry(header, 2, call), None, call).await
     }
 
     /// Answers whether the session is listed, or needs no list, and has the list outlast it.
@@ -72,7 +72,8 @@ impl Store {
         let is_listed = list.contains(&handle);
         if is_listed && later(stored.expires_at, list_expiry(header, 1, call)) != stored.expires_at
         {
-            self.edit_list(owner, Edit::Extend, list_expiry(header, 2, call), call).await?;
+            let known = Some((list, Some(stored)));
+            self.edit_list(owner, Edit::Extend, list_expiry(header, 2, call), known, call).await?;
         }
         Ok(is_listed)
     }
@@ -80,7 +81,8 @@ impl Store {
     /// A failure is only logged, since a later edit prunes the entries.
     pub(super) async fn unlist(&self, owner: &str, handles: &[Handle], call: Call<'_>) {
         let no_later = Some(SystemTime::UNIX_EPOCH);
-        if let Err(error) = self.edit_list(owner, Edit::Remove(handles), no_later, call).await {
+        if let Err(error) = self.edit_list(owner, Edit::Remove(handles), no_later, None, call).await
+        {
             self.report("unlist", &error);
         }
     }
@@ -103,19 +105,23 @@ impl Store {
     }
 
     /// Answers the list's new length, or `None` if the edit needs an entry that is missing. The list
-    /// then lasts until `lasts_until` at least.
+    /// then lasts until `lasts_until` at least. A list that is `known` saves the first read.
     async fn edit_list(
         &self,
         owner: &str,
         edit: Edit<'_>,
         lasts_until: Option<SystemTime>,
+        mut known: Option<(UserList, Option<Stored>)>,
         call: Call<'_>,
     ) -> Result<Option<usize>> {
         let key = Handle::of_user(owner);
         let _lock = self.inner.write_locks.take(key, call.deadline).await?;
         let mut backoff = Backoff::default();
         loop {
-            let (mut list, stored) = self.read_list(owner, call).await?;
+            let (mut list, stored) = match known.take() {
+                Some(known) => known,
+                None => self.read_list(owner, call).await?,
+            };
             if !self.apply(edit, &mut list, call).await? {
                 return Ok(None);
             }

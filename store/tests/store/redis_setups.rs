@@ -56,6 +56,7 @@ async fn a_socket_and_the_protocol_option_work() {
     let directory = tempfile::tempdir().unwrap();
     let socket = directory.path().join("redis.sock").display().to_string();
     let server = Server::start(&format!("unixsocket {socket}\nrequirepass hunter2")).await;
+    eventually("it has its socket", async || std::fs::exists(&socket).unwrap()).await;
     works(&format!("unix://{socket}?pass=hunter2&db=3")).await;
     works(&format!("redis+unix://:hunter2@{socket}")).await;
     works(&format!("redis://:hunter2@127.0.0.1:{}?protocol=resp3&prefix=*[", server.port)).await;

@@ -47,7 +47,13 @@ impl<'a> Url<'a> {
                     let advice = "the URL has an unknown option, or a `?` or `&` to percent-encode";
                     return Err(Error::Config(advice.into()));
                 }
-                _ => return Err(Error::Config(format!("the URL's option `{name}` is unknown"))),
+                _ => {
+                    let ours = "`table`, `schema`, `max_connections` and `sweep_seconds`";
+                    let advice = format!(
+                        "the URL's option `{name}` is unknown: the store's own include {ours}"
+                    );
+                    return Err(Error::Config(advice));
+                }
             }
         }
         options.check()?;

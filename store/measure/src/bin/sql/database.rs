@@ -92,8 +92,8 @@ impl Pool {
     pub async fn run(&self, sql: &str) -> Result<()> {
         let script = sqlx::raw_sql(AssertSqlSafe(sql));
         match self {
-            Self::Postgres(pool) => script.execute(pool).await.map(drop)?,
-            Self::Sqlite(pool) => script.execute(pool).await.map(drop)?,
+            Self::Postgres(pool) => _ = script.execute(pool).await?,
+            Self::Sqlite(pool) => _ = script.execute(pool).await?,
         }
         Ok(())
     }

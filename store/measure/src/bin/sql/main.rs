@@ -14,16 +14,9 @@ mod sizes;
 mod sweep;
 mod visitors;
 
-use serde_json::{Map, Value};
+use sesspack_store_measure::{FILES, Result, Sample, samples_of};
 
 use self::database::Database;
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-/// One session's attributes.
-type Sample = Map<String, Value>;
-
-const FILES: [&str; 6] = ["django", "express", "flask-oidc", "laravel", "shop", "symfony"];
 
 const USAGE: &str = "usage: sql (requests | disk | expire | sweep) (postgres | sqlite), or sql wal";
 
@@ -38,17 +31,4 @@ async fn main() -> Result<()> {
         ["sweep", name] => sweep::compare(&Database::named(name)?).await,
         _ => Err(USAGE.into()),
     }
-}
-
-/// The sessions in these files that have any attribute.
-fn samples(files: &[&str]) -> Result<Vec<Sample>> {
-    let mut samples = Vec::new();
-    for file in files {
-        let path = format!("{}/../../corpus/{file}.jsonl", env!("CARGO_MANIFEST_DIR"));
-        for line in std::fs::read_to_string(path)?.lines() {
-            let session: Value = serde_json::from_str(line)?;
-            samples.extend(session["attributes"].as_object().filter(|it| !it.is_empty()).cloned());
-        }
-    }
-    Ok(samples)
 }

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use crate::database::Database;
 use crate::visitors::{PAUSES, SESSIONS, Visitors};
-use crate::{FILES, Result, samples};
+use crate::{FILES, Result, samples_of};
 
 const ROUND: Duration = Duration::from_millis(200);
 
 pub async fn compare(database: &Database) -> Result<()> {
-    let (samples, filling) = (samples(&FILES)?, database.emptied().await?);
+    let (samples, filling) = (samples_of(&FILES)?, database.emptied().await?);
     let theirs = Visitors::theirs(&filling, &samples).await?;
     let ours = Visitors::ours(&filling, &samples).await?;
     filling.close().await;

@@ -2,7 +2,7 @@
 
 use crate::database::{Database, Pool};
 use crate::visitors::{OUR_TABLE, PAUSES, SESSIONS, THEIR_TABLE, Visitors};
-use crate::{FILES, Result, samples};
+use crate::{FILES, Result, samples_of};
 
 /// Clients enough to overlap, as an application's do.
 const CLIENTS: usize = 8;
@@ -10,7 +10,7 @@ const CLIENTS: usize = 8;
 pub async fn compare_disk(database: &Database) -> Result<()> {
     println!("| Sessions | theirs | sesspack | times |\n|---|--:|--:|--:|");
     for files in FILES.chunks(1).chain([&FILES[..]]) {
-        let (samples, pool) = (samples(files)?, database.emptied().await?);
+        let (samples, pool) = (samples_of(files)?, database.emptied().await?);
         Visitors::theirs(&pool, &samples).await?;
         Visitors::ours(&pool, &samples).await?;
         let theirs = pool.bytes_of(THEIR_TABLE).await? / SESSIONS as f64;
@@ -27,7 +27,7 @@ pub async fn compare_wal(database: &Database) -> Result<()> {
         "| Store | Touches | WAL after a checkpoint | WAL later | Bytes a session afterwards |\n\
          |---|--:|--:|--:|--:|"
     );
-    let (samples, pool) = (samples(&FILES)?, database.emptied().await?);
+    let (samples, pool) = (samples_of(&FILES)?, database.emptied().await?);
     print_wal("theirs", &Visitors::theirs(&pool, &samples).await?, THEIR_TABLE, &pool).await?;
     for pause in PAUSES {
         let pool = database.emptied().await?;

@@ -7,7 +7,7 @@ use tokio::task::JoinSet;
 
 use crate::database::{Database, Pool};
 use crate::visitors::{OUR_TABLE, PAUSES, Visitors};
-use crate::{FILES, Result, samples};
+use crate::{FILES, Result, samples_of};
 
 const EXPIRED_ROWS: u64 = 1_000_000;
 const REQUESTS_A_MILLISECOND: usize = 4;
@@ -17,7 +17,7 @@ const LONGEST_SWEEP: Duration = Duration::from_mins(5);
 /// Fills the table with copies of the corpus's records, under random handles.
 pub async fn add_expired_rows(database: &Database) -> Result<()> {
     let pool = database.emptied().await?;
-    Visitors::ours(&pool, &samples(&FILES)?).await?;
+    Visitors::ours(&pool, &samples_of(&FILES)?).await?;
     let (columns, key, settle) = match pool {
         Pool::Postgres(_) => ("handle", "gen_random_uuid()", ["VACUUM ANALYZE", "CHECKPOINT"]),
         Pool::Sqlite(_) => (
@@ -46,7 +46,7 @@ pub async fn compare(database: &Database) -> Result<()> {
     if !pool.number(&count).await.is_ok_and(|rows| rows as u64 == EXPIRED_ROWS) {
         return Err("first fill the table with `sql expire`".into());
     }
-    let visitors = Visitors::ours(&pool, &samples(&FILES)?).await?.pausing(PAUSES[1]);
+    let visitors = Visitors::ours(&pool, &samples_of(&FILES)?).await?.pausing(PAUSES[1]);
     pool.close().await;
 
     println!("| | Seconds | Median, ms | p99, ms | p99.9, ms |\n|---|--:|--:|--:|--:|");

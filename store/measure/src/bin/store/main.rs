@@ -17,14 +17,7 @@ mod slowest;
 mod waiters;
 mod writers;
 
-use serde_json::{Map, Value};
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-/// One session's attributes.
-type Sample = Map<String, Value>;
-
-const FILES: [&str; 6] = ["django", "express", "flask-oidc", "laravel", "shop", "symfony"];
+use sesspack_store_measure::{FILES, Result, Sample, samples, samples_of};
 
 const USAGE: &str = "usage: store embedded | embedded-limits | redis | cpu | slowest | waiters \
                      | million SESSPACK_COMMAND | changes URL | writers URL";
@@ -51,20 +44,7 @@ async fn main() -> Result<()> {
     }
 }
 
-/// The file's sessions that have any attribute.
-fn samples(file: &str) -> Result<Vec<Sample>> {
-    #[derive(serde::Deserialize)]
-    struct Line {
-        attributes: Sample,
-    }
-    let text = std::fs::read(format!("{}/../../corpus/{file}.jsonl", env!("CARGO_MANIFEST_DIR")))?;
-    let lines = serde_json::Deserializer::from_slice(&text).into_iter::<Line>();
-    let mut samples = lines.map(|line| Ok(line?.attributes)).collect::<Result<Vec<_>>>()?;
-    samples.retain(|sample| !sample.is_empty());
-    Ok(samples)
-}
-
 /// The sessions of every file.
 fn all_samples() -> Result<Vec<Sample>> {
-    Ok(FILES.into_iter().map(samples).collect::<Result<Vec<_>>>()?.concat())
+    samples_of(&FILES)
 }
