@@ -108,6 +108,7 @@ mod guides {
         Cookies: "docs/cookies.md",
         Operations: "docs/operations.md",
         Recipes: "docs/recipes.md",
+        Sql: "docs/sql.md",
         Store: "docs/store.md",
         TowerSessions: "docs/tower-sessions.md",
         WritingAStore: "docs/writing-a-store.md",

@@ -82,6 +82,11 @@ pub trait Backend: fmt::Debug + Send + Sync + 'static {
         Ok(Receipt::DURABLE)
     }
 
+    /// Whether `read` always returns by the call's deadline, so that the store need not time it too.
+    fn times_its_reads(&self) -> bool {
+        false
+    }
+
     /// Which server has this key, if there are several that can fail apart. Each gets its own part
     /// of the limit on bytes in flight, so that a dead one holds up no other.
     fn shard(&self, _key: &Handle) -> Option<Shard> {

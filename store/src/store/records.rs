@@ -94,7 +94,10 @@ impl Store {
         for max_bytes in [LARGE, call.config.max_record_bytes().max(MAX_LIST_BYTES)] {
             let room = &self.inner.bytes_in_flight;
             let _room = room.reserve(max_bytes - 1, backend.shard(key), call.deadline).await?;
-            match answered(call, backend.read(key, max_bytes, call)).await? {
+            let read = backend.read(key, max_bytes, call);
+            let found =
+                if backend.times_its_reads() { read.await } else { answered(call, read).await };
+            match found? {
                 Found::Nothing => return Ok(None),
                 Found::Record(stored) => return Ok(Some(stored)),
                 Found::TooLarge { .. } => {}

@@ -16,10 +16,10 @@ use crate::error::Result;
 use crate::store::{self, Store};
 
 /// What one cookie holds.
-#[expect(clippy::large_enum_variant, reason = "it lives for a moment, on the stack")]
 enum Offer {
     Id(SessionId),
-    Session(Unsealed),
+    /// Boxed, since every request's future would have room for it.
+    Session(Box<Unsealed>),
 }
 
 /// The first live session that the `Cookie` headers name, or else a new one. Its expiry is not slid.
@@ -31,7 +31,7 @@ pub(super) async fn open(settings: &Arc<Settings>, headers: &[&[u8]]) -> Result<
         let (kept, is_imported) = match (read(settings, value, headers), &settings.storage) {
             (Ok(None), _) | (Ok(Some(Offer::Id(_))), Storage::Cookies(_)) => continue,
             (Ok(Some(Offer::Session(session))), Storage::Cookies(store)) => {
-                (Ok(Some(Kept::Cookie(InCookie::received(session, store)))), false)
+                (Ok(Some(Kept::Cookie(InCookie::received(*session, store)))), false)
             }
             (Ok(Some(Offer::Id(id))), Storage::Server(store)) => {
                 let found = store.peek(&id).await;
@@ -39,7 +39,7 @@ pub(super) async fn open(settings: &Arc<Settings>, headers: &[&[u8]]) -> Result<
                 (found.map(|found| found.map(Kept::Server)), false)
             }
             (Ok(Some(Offer::Session(session))), Storage::Server(store)) => {
-                let found = Box::pin(move_to_server(store, session, &mut dead_ids)).await;
+                let found = Box::pin(move_to_server(store, *session, &mut dead_ids)).await;
                 (found.map(|found| found.map(Kept::Server)), true)
             }
             (Err(error), _) => (Err(error), false),
@@ -61,11 +61,11 @@ fn read(settings: &Settings, value: &str, headers: &[&[u8]]) -> Result<Option<Of
     match settings.cookie.unseal(value, headers, settings.config()) {
         Ok(None) => {}
         Err(error) if error.is_corrupt() => return Ok(None),
-        session => return Ok(session?.map(Offer::Session)),
+        session => return Ok(session?.map(Box::new).map(Offer::Session)),
     }
     let Some((text, is_verified)) = settings.cookie.unwrap(value) else { return Ok(None) };
     if is_verified && text.starts_with('{') {
-        return Ok(actix_session(settings, value, &text)?.map(Offer::Session));
+        return Ok(actix_session(settings, value, &text)?.map(Box::new).map(Offer::Session));
     }
     Ok(settings.config().codec.parse_id(&text).ok().map(Offer::Id))
 }

@@ -181,6 +181,10 @@ impl Backend for Redis {
         asked.await.map_err(Error::Unavailable)
     }
 
+    fn times_its_reads(&self) -> bool {
+        true
+    }
+
     fn shard(&self, key: &Handle) -> Option<Shard> {
         self.routes.is_sharded().then(|| self.routes.shard(&self.key(key)))
     }

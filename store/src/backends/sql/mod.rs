@@ -18,7 +18,3 @@ mod url;
 
 pub use client::Sql;
 pub use options::SqlOptions;
-
-#[cfg(all(doctest, feature = "postgres", feature = "sqlite"))]
-#[doc = include_str!("../../../../docs/sql.md")]
-struct Manual;
