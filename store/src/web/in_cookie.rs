@@ -1,5 +1,7 @@
 //! One request's view of a session that is kept in its cookie.
 
+use bytes::Bytes;
+
 use super::cookie::sealed::Unsealed;
 use super::settings::Settings;
 use super::storage::CookieStore;
@@ -9,8 +11,8 @@ use crate::record::{Header, Record};
 #[derive(Clone)]
 pub(super) struct InCookie {
     pub(super) record: Record,
-    /// What the browser has, or is about to be given.
-    saved: Option<Record>,
+    /// What the browser has, or is about to be given. The map stays encoded, since few requests need it.
+    saved: Option<(Header, Bytes)>,
     pub(super) is_edited: bool,
     /// The expiry is due to slide, or the key or the dictionary is an old one.
     pub(super) is_touch_due: bool,
@@ -31,11 +33,11 @@ impl InCookie {
         let is_touch_due = has_old_key
             || record.has_old_dictionary(&store.config.codec)
             || store.config.timing().later_expiry(record.header.creation, expires_at).is_some();
-        Self { saved: Some(record.clone()), is_touch_due, ..Self::new(record) }
+        Self { saved: Some(snapshot(&record)), is_touch_due, ..Self::new(record) }
     }
 
     pub(super) fn saved_header(&self) -> Option<&Header> {
-        self.saved.as_ref().map(|saved| &saved.header)
+        self.saved.as_ref().map(|(header, _)| header)
     }
 
     /// Seals the session if that is needed. After an error the browser keeps what it has.
@@ -45,8 +47,8 @@ impl InCookie {
         }
         let Record { header, attributes } = &self.record;
         let is_needed = match &self.saved {
-            Some(saved) => {
-                self.needs_renewal || saved.header != *header || !attributes.patch().is_empty()
+            Some((saved, _)) => {
+                self.needs_renewal || saved != header || !attributes.patch().is_empty()
             }
             None => header.owner.is_some() || !attributes.is_empty(),
         };
@@ -60,15 +62,24 @@ impl InCookie {
                 &store.config,
             )?;
             self.record.attributes.mark_saved();
-            self.saved = Some(self.record.clone());
+            self.saved = Some(snapshot(&self.record));
         }
         (self.is_edited, self.needs_renewal) = (false, false);
         Ok(())
     }
 
     pub(super) fn discard_changes(&mut self, store: &CookieStore) -> Result<()> {
-        self.record = self.saved.clone().map_or_else(|| store.config.new_record(), Ok)?;
+        self.record = match self.saved.clone() {
+            Some((header, map)) => {
+                Record { header, attributes: store.config.codec.attributes_from_bytes(map)? }
+            }
+            None => store.config.new_record()?,
+        };
         self.is_edited = false;
         Ok(())
     }
+}
+
+fn snapshot(record: &Record) -> (Header, Bytes) {
+    (record.header.clone(), record.attributes.to_bytes())
 }
