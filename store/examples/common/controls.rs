@@ -8,9 +8,10 @@ use serde::Deserialize;
 use sesspack_store::Clock;
 use tokio::sync::oneshot;
 
+type Held = HashMap<String, oneshot::Sender<()>>;
+
 /// The requests that are being held, by name. `None` until `--controls` turns holding on.
-static HELD: LazyLock<Mutex<Option<HashMap<String, oneshot::Sender<()>>>>> =
-    LazyLock::new(Mutex::default);
+static HELD: LazyLock<Mutex<Option<Held>>> = LazyLock::new(Mutex::default);
 
 /// The query that makes a route wait after it has loaded the session.
 #[derive(Deserialize)]

@@ -20,6 +20,7 @@ pub(super) const TOO_LATE: Error = Error::Usage(
 );
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 pub(super) enum Kept {
     Server(store::Session),
     Cookie(InCookie),
