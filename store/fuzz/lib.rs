@@ -38,7 +38,7 @@ impl OpenBackend {
         let mut records = self.records();
         let record = &mut records.get_mut(key).unwrap().record;
         let damaged = damage(record, input);
-        std::mem::replace(record, damaged.into()) != record
+        std::mem::replace(record, damaged.into()) != *record
     }
 }
 
