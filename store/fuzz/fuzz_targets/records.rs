@@ -5,7 +5,7 @@
 
 use libfuzzer_sys::fuzz_target;
 use sesspack_store::sesspack::Value;
-use sesspack_store::{Config, Result, Store};
+use sesspack_store::{Config, Outcome, Result, Store};
 use sesspack_store_fuzz::{OpenBackend, run};
 
 fuzz_target!(|input: &[u8]| {
@@ -19,10 +19,10 @@ async fn check(victim: u8, input: &[u8]) -> Result<()> {
     let store = Store::new(backend.clone(), Config::new())?;
     let mut session = store.new_session()?;
     session.insert("cart", &["tea", "milk"])?;
-    session.commit().await?;
+    assert_eq!(session.commit().await?, Outcome::Created);
     let mut before_login = session.clone();
     session.log_in("ada")?;
-    session.commit().await?;
+    assert_eq!(session.commit().await?, Outcome::Rotated);
 
     let mut keys = vec![session.handle().unwrap(), before_login.handle().unwrap()];
     let list = *backend.records().keys().find(|key| !keys.contains(key)).unwrap();
@@ -42,7 +42,7 @@ async fn check(victim: u8, input: &[u8]) -> Result<()> {
 
     let mut fresh = store.new_session()?;
     fresh.insert("visits", &1)?;
-    fresh.commit().await?;
+    assert_eq!(fresh.commit().await?, Outcome::Created);
     assert_eq!(store.load(fresh.id().unwrap()).await?.unwrap().get("visits")?, Some(1));
     Ok(())
 }

@@ -3,7 +3,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use sesspack_store::{Config, KeyRing, Result, Store};
+use sesspack_store::{Config, KeyRing, Outcome, Result, Store};
 use sesspack_store_fuzz::{OpenBackend, run};
 
 fuzz_target!(|input: &[u8]| run(async { check(input).await.unwrap() }));
@@ -14,7 +14,7 @@ async fn check(input: &[u8]) -> Result<()> {
     let store = Store::new(backend.clone(), config)?;
     let mut session = store.new_session()?;
     session.insert("role", "guest")?;
-    session.commit().await?;
+    assert_eq!(session.commit().await?, Outcome::Created);
 
     let has_changed = backend.damage(&session.handle().unwrap(), input);
     let loaded = store.load(session.id().unwrap()).await;
