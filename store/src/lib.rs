@@ -36,6 +36,10 @@ mod stats;
 mod store;
 mod task;
 #[cfg(feature = "web")]
+#[cfg_attr(
+    not(any(feature = "axum", feature = "actix-web")),
+    allow(dead_code, reason = "no layer")
+)]
 pub mod web;
 
 /// The places that keep sessions. Implement [`Backend`](backend::Backend) to add one.

@@ -33,6 +33,7 @@ impl Tombstone {
 
     /// For this long after a browser got a new id, its old one starts no session. A browser that
     /// missed the answer must soon be able to start again.
+    #[cfg(feature = "web")]
     pub(crate) const GRACE: Duration = Duration::from_secs(8);
 
     pub(crate) fn successor(&self) -> Option<Handle> {
@@ -43,6 +44,7 @@ impl Tombstone {
     }
 
     /// Whether a request with the old id may have set out before the browser got the new one.
+    #[cfg(feature = "web")]
     pub(crate) fn guards_new_cookie(&self, now: SystemTime) -> bool {
         self.reason != Reason::Ended && now < self.at + Self::GRACE
     }

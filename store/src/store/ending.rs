@@ -9,7 +9,7 @@ use super::inner::Store;
 use super::lookup::Lookup;
 use super::records::{NewRecord, resend};
 use super::session::{Saved, Session};
-use crate::backend::{Call, Expiry, Replication, Stored};
+use crate::backend::{Call, Expiry, Replication, Stored, Version};
 use crate::error::{Error, Result};
 use crate::events::EventKind;
 use crate::record::{Handle, Header, Kind, Reason, Tombstone, is_imported};
@@ -177,7 +177,9 @@ impl Store {
         call: Call<'_>,
     ) -> Result<Option<Target>> {
         while Instant::now() < call.deadline {
-            let Some(Stored { record, expires_at, .. }) = self.fetch(&handle, call).await? else {
+            let Some(Stored { record, version, expires_at, .. }) =
+                self.fetch(&handle, call).await?
+            else {
                 return Ok(None);
             };
             match Kind::of(&record) {
@@ -188,6 +190,8 @@ impl Store {
                         None => return Ok(None),
                     }
                 }
+                // A damaged tombstone, which no delete would remove.
+                _ if version == Version::TOMBSTONE => return Ok(None),
                 Ok(Kind::Session) | Err(_) => {
                     let is_imported = is_imported(&record);
                     let header = Header::read(record, &handle, call.config.keys.as_ref());
