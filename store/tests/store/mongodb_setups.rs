@@ -112,3 +112,16 @@ async fn a_set_with_an_arbiter_outlives_an_election_and_the_loss_of_its_secondar
     assert!(store.delete(&id).await.unwrap() && store.load(&id).await.unwrap().is_none());
     assert_eq!(store.stats().unconfirmed_deletes, 1);
 }
+
+#[tokio::test]
+#[ignore = "needs MongoDB"]
+async fn a_session_of_300_000_attributes_can_be_cleared() {
+    let config = Config::new().with_deadline(Duration::from_mins(1));
+    let store = Store::connect(&env("SESSPACK_MONGODB_URL"), config).await.unwrap();
+    let mut session = store.new_session().unwrap();
+    (0..300_000).for_each(|index| session.insert(&format!("a{index}"), &index).unwrap());
+    assert_eq!(session.commit().await.unwrap(), sesspack_store::Outcome::Created);
+    session.clear();
+    assert_eq!(session.commit().await.unwrap(), sesspack_store::Outcome::Updated);
+    assert!(open(&store, session.id().unwrap()).await.attributes().is_empty());
+}
