@@ -129,6 +129,16 @@ pub(super) async fn the_limit_ends_the_least_recently_used(store: Store) {
         let login = async |store: Store, ada: String| drop(log_in(&store, &ada).await);
         (0..6).map(|_| login(twin(&store), ada.clone())).collect::<JoinSet<()>>().join_all().await;
         assert_eq!(store.end_sessions_of(&ada).await.unwrap(), 2);
+
+        // A login that began first and was stored second is the newer, as it would judge itself.
+        let mut slow = store.new_session().unwrap();
+        slow.log_in(&ada).unwrap();
+        wait_minutes(&store, 1);
+        let quick = log_in(&store, &ada).await;
+        assert_eq!(slow.commit().await.unwrap(), Outcome::Created);
+        log_in(&store, &ada).await;
+        assert!(is_live(&store, slow.id().unwrap()).await);
+        assert!(!is_live(&store, quick.id().unwrap()).await);
     }
 }
 

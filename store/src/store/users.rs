@@ -182,7 +182,14 @@ impl Store {
         let evicted = async {
             let mut sessions = self.describe_all(owner, self.call()).await?;
             let surplus = if sessions.len() > most { sessions.len() - kept } else { 0 };
-            // This login and any later ones keep their order, so that overlapping logins agree.
+            // Overlapping logins must agree on an order, and may be listed in another than their
+            // clocks give. So none counts as older than a login that was listed before it.
+            let mut latest_login = UNIX_EPOCH;
+            for session in &mut sessions {
+                latest_login = latest_login.max(session.created_at);
+                session.last_used_at = session.last_used_at.max(latest_login);
+            }
+            // This login and any later ones stay last, even if another session was used meanwhile.
             let older = sessions.iter().position(|it| it.handle == login).unwrap_or(sessions.len());
             sessions[..older].sort_by_key(|session| session.last_used_at);
             let handles: Vec<Handle> = sessions[..surplus].iter().map(|it| it.handle).collect();
