@@ -1,5 +1,7 @@
 //! The back ends that come with the store, and choosing one by its URL.
 
+#[cfg(any(feature = "mongodb", feature = "postgres", feature = "sqlite"))]
+mod batching;
 pub(crate) mod memory;
 #[cfg(feature = "mongodb")]
 pub(crate) mod mongodb;

@@ -1,27 +1,31 @@
-//! The back end's operations, each on one document.
+//! The back end's operations.
 
 use std::collections::HashMap;
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use mongodb::Database;
-use mongodb::bson::{Bson, DateTime, Document, doc};
+use mongodb::bson::{Bson, doc};
 use mongodb::options::WriteConcern;
 use tokio::time::Instant;
 
 use super::document::{self, HANDLE_SUBTYPE, at_most, date, id, unexpired, with_version};
-use super::driver::{Driver, Sessions, is_duplicate};
+use super::driver::{Driver, Sessions};
+use super::inserts::Inserts;
 use super::setup;
 use super::version_1::Version1;
 use crate::backend::{
     Backend, Call, Deleted, Found, Lease, Page, PreviousStore, Receipt, Replication, Stored,
     Swapped, Version, Write, async_trait,
 };
+use crate::backends::batching::{ReadMany, Reads};
 use crate::error::{Error, NotReplicated, Result};
 use crate::record::Handle;
 
 /// The size of the driver's pool, unless its options say otherwise.
 const DRIVER_CONNECTIONS: usize = 10;
+
+const READS_IN_FLIGHT: usize = 4;
 
 /// How long a logout waits for a majority, before the store carries on with it in the background.
 const LOGOUT_WAIT: Duration = Duration::from_millis(800);
@@ -39,6 +43,8 @@ const LOGOUT_WAIT: Duration = Duration::from_millis(800);
 #[derive(Clone)]
 pub struct MongoDb {
     driver: Driver,
+    reads: Reads,
+    inserts: Inserts,
     version_1: Version1,
 }
 
@@ -60,44 +66,23 @@ impl MongoDb {
     }
 
     fn over(driver: Driver) -> Self {
-        Self { version_1: Version1(driver.clone()), driver }
+        Self {
+            reads: Reads::new(driver.clone(), READS_IN_FLIGHT),
+            inserts: Inserts::new(driver.clone()),
+            version_1: Version1(driver.clone()),
+            driver,
+        }
     }
 }
 
 #[async_trait]
 impl Backend for MongoDb {
     async fn read(&self, key: &Handle, max_bytes: usize, call: Call<'_>) -> Result<Found> {
-        let (filter, fields) = (unexpired(id(key)), at_most(max_bytes));
-        let find =
-            |sessions: Sessions| async move { sessions.find_one(filter).projection(fields).await };
-        Ok(self
-            .driver
-            .read(call.deadline, find)
-            .await?
-            .map_or(Found::Nothing, |it| document::read(&it)))
+        self.reads.one(*key, max_bytes, call.deadline).await
     }
 
     async fn insert(&self, key: &Handle, new: Write<'_>, call: Call<'_>) -> Result<Option<Lease>> {
-        let (document, lease) = document::whole(key, new);
-        let expired = doc! { "_id": id(key), "e": { "$lte": DateTime::now() } };
-        // This replaces a document that is only waiting for the TTL index, and collides with a live one.
-        let insert = |sessions: Sessions| {
-            let (sessions, concern) =
-                (sessions.clone_with_type::<Document>(), self.driver.concern(call.deadline));
-            async move {
-                let replace = sessions.replace_one(expired, document).upsert(true);
-                match replace.write_concern(concern.clone()).await {
-                    // The document may be an earlier attempt's, and this error hides whether a majority
-                    // has it. A write that matches nothing still waits for one.
-                    Err(error) if is_duplicate(&error) => {
-                        let nothing = sessions.delete_one(doc! { "_id": { "$in": [] } });
-                        nothing.write_concern(concern).await.map(|_| false)
-                    }
-                    other => other.map(|_| true),
-                }
-            }
-        };
-        Ok(self.driver.write(call.deadline, insert).await?.then_some(lease))
+        self.inserts.send(key, new, call.deadline).await
     }
 
     async fn swap(
@@ -169,18 +154,30 @@ impl Backend for MongoDb {
         max_bytes: usize,
         call: Call<'_>,
     ) -> Result<Vec<Found>> {
+        self.reads.many(keys, max_bytes, call.deadline).await
+    }
+
+    fn previous_layout(&self) -> Option<&dyn PreviousStore> {
+        Some(&self.version_1)
+    }
+}
+
+#[async_trait]
+impl ReadMany for Driver {
+    async fn read_many(
+        &self,
+        keys: &[Handle],
+        max_bytes: usize,
+        deadline: Instant,
+    ) -> Result<Vec<Found>> {
         let filter = unexpired(doc! { "$in": keys.iter().map(id).collect::<Vec<Bson>>() });
-        let found = self.driver.find_all(filter, at_most(max_bytes), call).await?;
+        let found = self.find_all(filter, at_most(max_bytes), deadline).await?;
         let by_id: HashMap<&[u8], _> =
             found.iter().filter_map(|it| Some((it.get_binary("_id").ok()?.bytes, it))).collect();
         let read = |key: &Handle| {
             by_id.get(&key.as_bytes()[..]).map_or(Found::Nothing, |it| document::read(it))
         };
         Ok(keys.iter().map(read).collect())
-    }
-
-    fn previous_layout(&self) -> Option<&dyn PreviousStore> {
-        Some(&self.version_1)
     }
 }
 

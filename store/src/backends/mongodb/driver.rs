@@ -85,6 +85,9 @@ impl Driver {
             ErrorKind::Write(WriteFailure::WriteConcernError(_)) => {
                 Error::OutcomeUnknown(NotReplicated.into())
             }
+            ErrorKind::InsertMany(it) if it.write_concern_error.is_some() => {
+                Error::OutcomeUnknown(NotReplicated.into())
+            }
             _ if has_not_run(&error) => Error::Unavailable(describe(&error)),
             _ => Error::OutcomeUnknown(describe(&error)),
         })
@@ -94,7 +97,7 @@ impl Driver {
         &self,
         filter: Document,
         fields: Document,
-        call: Call<'_>,
+        deadline: Instant,
     ) -> Result<Vec<RawDocumentBuf>> {
         let find = |sessions: Sessions| async move {
             let find = sessions.find(filter).projection(fields).sort(doc! { "_id": 1 });
@@ -105,7 +108,7 @@ impl Driver {
             }
             Ok(all)
         };
-        self.read(call.deadline, find).await
+        self.read(deadline, find).await
     }
 
     /// One page of the ids of one subtype that `read` accepts. A cursor is a subtype, and then the last id.
@@ -118,8 +121,9 @@ impl Driver {
     ) -> Result<Page<T>> {
         let (last_subtype, last) = cursor.and_then(<[u8]>::split_first).unwrap_or((&0, &[]));
         let after: Bson = binary((*last_subtype).into(), last);
-        let found =
-            self.find_all(doc! { "_id": { "$gt": after } }, doc! { "_id": 1 }, call).await?;
+        let found = self
+            .find_all(doc! { "_id": { "$gt": after } }, doc! { "_id": 1 }, call.deadline)
+            .await?;
         let ids: Vec<_> =
             found.iter().filter_map(|document| document.get_binary("_id").ok()).collect();
         let next = ids.last().filter(|_| found.len() == PAGE as usize);

@@ -3,6 +3,7 @@
 mod client;
 mod document;
 mod driver;
+mod inserts;
 mod setup;
 mod version_1;
 

@@ -4,12 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::background;
 use super::database::Database;
 use super::options::SqlOptions;
 #[cfg(feature = "postgres")]
 use super::postgres;
-use super::reads::Reads;
 #[cfg(feature = "sqlite")]
 use super::sqlite;
 use super::statement::{KEYS_PER_PAGE, Statement, Touch};
@@ -19,8 +17,11 @@ use crate::backend::{
     Backend, Call, Deleted, Found, Lease, Page, Receipt, Stored, Swapped, Version, Write,
     async_trait,
 };
+use crate::backends::batching::{Reads, background};
 use crate::error::{Error, Result};
 use crate::record::Handle;
+
+const READS_IN_FLIGHT: usize = 2;
 
 /// Sessions in one table of PostgreSQL or SQLite. Clones share the pool.
 ///
@@ -102,8 +103,8 @@ impl Sql {
     fn over(database: Arc<dyn Database>, options: &SqlOptions) -> Result<Self> {
         let start = |interval| Sweeper::start(Arc::clone(&database), interval).map(Arc::new);
         let sweeper = options.sweep_interval.map(start).transpose()?;
-        let (reads, touches) =
-            (Reads::new(Arc::clone(&database)), Touches::new(Arc::clone(&database)));
+        let reads = Reads::new(Arc::clone(&database), READS_IN_FLIGHT);
+        let touches = Touches::new(Arc::clone(&database));
         Ok(Self { database, reads, touches, sweeper })
     }
 
@@ -168,7 +169,9 @@ impl Backend for Sql {
     async fn scan(&self, cursor: Option<&[u8]>, call: Call<'_>) -> Result<Page<Handle>> {
         let handle = |bytes: &[u8]| bytes.try_into().ok().map(Handle::from_bytes);
         let after = cursor.map(|it| handle(it).ok_or(Error::Usage("that is no scan's cursor")));
-        let rows = self.reads.rows(Statement::scan(after.transpose()?), call.deadline).await?;
+        let (database, scan) = (Arc::clone(&self.database), Statement::scan(after.transpose()?));
+        let deadline = call.deadline;
+        let rows = background::run(async move { database.read(scan, deadline).await }).await?;
         let items: Vec<Handle> = rows.iter().filter_map(|(key, ..)| handle(key)).collect();
         let last = items.last().filter(|_| rows.len() == KEYS_PER_PAGE);
         Ok(Page { next: last.map(|key| key.as_bytes().to_vec()), items })

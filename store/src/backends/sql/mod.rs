@@ -1,14 +1,12 @@
 //! The SQL back end: one table, in PostgreSQL or SQLite.
 
-mod background;
 mod client;
 mod connections;
 mod database;
 mod options;
 #[cfg(feature = "postgres")]
 mod postgres;
-mod queue;
-mod reads;
+mod rows;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod statement;

@@ -9,8 +9,8 @@ use std::time::Duration;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
-use super::background;
 use super::database::Database;
+use crate::backends::batching::background;
 use crate::error::Result;
 use crate::stats::Counters;
 

@@ -7,8 +7,8 @@ use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use super::database::{Database, NO_CONNECTION};
-use super::queue::{Lateness, Queue, Waiting, Worker, fail_all};
 use super::statement::{Statement, Touch};
+use crate::backends::batching::{Lateness, Queue, Waiting, Worker, fail_all};
 use crate::error::Result;
 
 /// A statement that waits for a locked row leaves another for the rest.

@@ -13,9 +13,9 @@ use sqlx::{Connection, Executor, FromRow, PgConnection, PgPool, Postgres, Row as
 use tokio::time::Instant;
 
 use super::dialect::{Values, write_out};
+use crate::backends::batching::{Lateness, Queue, Worker, fail_all};
 use crate::backends::sql::connections::{Connections, Loan};
 use crate::backends::sql::database::{Database, NO_CONNECTION, Row, Swept, cause, nothing_written};
-use crate::backends::sql::queue::{Lateness, Queue, Worker, fail_all};
 use crate::backends::sql::statement::{Part, Statement, statement};
 use crate::error::{Error, Result};
 use crate::task::until;

@@ -9,9 +9,9 @@ use tokio::time::{Instant, sleep};
 
 use super::dialect::write_out;
 use super::locks::{LOCKED, PAUSE, SQLITE_FULL, is_locked, primary_code, refused};
+use crate::backends::batching::{Lateness, Queue, Waiting, Worker, fail_all};
 use crate::backends::sql::connections::Connections;
 use crate::backends::sql::database::cause;
-use crate::backends::sql::queue::{Lateness, Queue, Waiting, Worker, fail_all};
 use crate::backends::sql::statement::Statement;
 use crate::error::{Error, Result};
 
@@ -121,14 +121,12 @@ impl Committer {
         let mut connection = connections.borrow(deadline).await?;
         let is_durable =
             !sets_durability || !batch.is_empty() || self.worker.any_job(|job| job.is_durable);
-        if *sets_durability {
-            let pragma = match is_durable {
-                true => "PRAGMA synchronous = FULL",
-                false => "PRAGMA synchronous = NORMAL",
-            };
-            connection.execute(sqlx::raw_sql(pragma)).await?;
-        }
-        let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
+        let begin = match (sets_durability, is_durable) {
+            (false, _) => "BEGIN IMMEDIATE",
+            (true, true) => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+            (true, false) => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+        };
+        let mut transaction = connection.begin_with(begin).await?;
         if batch.is_empty() {
             *batch = self.worker.take(WRITES_PER_TRANSACTION, |job| is_durable || !job.is_durable);
         }

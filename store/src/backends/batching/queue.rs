@@ -8,20 +8,20 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::background;
-use crate::error::{Error, Result};
+use crate::error::{Error, NotReplicated, Result};
 use crate::task::{lock, until};
 
-pub(super) struct Queue<J, A> {
+pub(crate) struct Queue<J, A> {
     state: Mutex<State<J, A>>,
     max_workers: usize,
     lateness: Lateness,
 }
 
 /// What to tell a caller whose deadline passes.
-pub(super) struct Lateness {
+pub(crate) struct Lateness {
     /// Why no worker took the job. None will.
-    pub(super) not_taken: &'static str,
-    pub(super) unanswered: fn() -> Error,
+    pub(crate) not_taken: &'static str,
+    pub(crate) unanswered: fn() -> Error,
 }
 
 struct State<J, A> {
@@ -30,14 +30,14 @@ struct State<J, A> {
     workers: usize,
 }
 
-pub(super) struct Waiting<J, A> {
-    pub(super) job: J,
-    pub(super) deadline: Instant,
+pub(crate) struct Waiting<J, A> {
+    pub(crate) job: J,
+    pub(crate) deadline: Instant,
     caller: oneshot::Sender<Result<A>>,
 }
 
 /// The right to take jobs.
-pub(super) struct Worker<J, A> {
+pub(crate) struct Worker<J, A> {
     queue: Arc<Queue<J, A>>,
     has_retired: bool,
 }
@@ -46,19 +46,19 @@ pub(super) struct Worker<J, A> {
 struct Place<'a, J, A>(&'a Queue<J, A>, u64);
 
 impl Lateness {
-    pub(super) fn of_writes(not_taken: &'static str) -> Self {
+    pub(crate) fn of_writes(not_taken: &'static str) -> Self {
         Self { not_taken, unanswered: Error::unanswered_write }
     }
 }
 
 impl<J, A> Queue<J, A> {
-    pub(super) fn new(max_workers: usize, lateness: Lateness) -> Arc<Self> {
+    pub(crate) fn new(max_workers: usize, lateness: Lateness) -> Arc<Self> {
         let state = State { waiting: BTreeMap::new(), arrivals: 0, workers: 0 };
         Arc::new(Self { state: Mutex::new(state), max_workers, lateness })
     }
 
     /// Waits for the job's answer. If there is room for another worker, it starts `work`.
-    pub(super) async fn submit<F: Future<Output = ()> + Send + 'static>(
+    pub(crate) async fn submit<F: Future<Output = ()> + Send + 'static>(
         self: &Arc<Self>,
         job: J,
         deadline: Instant,
@@ -90,7 +90,7 @@ impl<J, A> Queue<J, A> {
 
 impl<J, A> Worker<J, A> {
     /// The deadline of the newest job that has time left. If there is none, the worker must stop.
-    pub(super) fn more_work(&mut self) -> Option<Instant> {
+    pub(crate) fn more_work(&mut self) -> Option<Instant> {
         let (mut state, now) = (lock(&self.queue.state), Instant::now());
         let deadline = state.waiting.values().map(|it| it.deadline).rfind(|&end| end > now);
         self.has_retired = deadline.is_none();
@@ -99,12 +99,12 @@ impl<J, A> Worker<J, A> {
     }
 
     #[cfg(feature = "sqlite")]
-    pub(super) fn any_job(&self, matches: impl Fn(&J) -> bool) -> bool {
+    pub(crate) fn any_job(&self, matches: impl Fn(&J) -> bool) -> bool {
         lock(&self.queue.state).waiting.values().any(|waiting| matches(&waiting.job))
     }
 
     /// Takes the oldest jobs that have time left and that `fits` accepts, up to `most`.
-    pub(super) fn take(&self, most: usize, mut fits: impl FnMut(&J) -> bool) -> Vec<Waiting<J, A>> {
+    pub(crate) fn take(&self, most: usize, mut fits: impl FnMut(&J) -> bool) -> Vec<Waiting<J, A>> {
         let (mut state, now) = (lock(&self.queue.state), Instant::now());
         let taken = state.waiting.extract_if(.., |_, it| it.deadline > now && fits(&it.job));
         taken.map(|(_, waiting)| waiting).take(most).collect()
@@ -112,17 +112,20 @@ impl<J, A> Worker<J, A> {
 }
 
 impl<J, A> Waiting<J, A> {
-    pub(super) fn answer(self, answer: Result<A>) {
+    pub(crate) fn answer(self, answer: Result<A>) {
         let _caller_may_have_left = self.caller.send(answer);
     }
 }
 
 /// Gives each job of a batch the error that ended it.
-pub(super) fn fail_all<J, A>(batch: Vec<Waiting<J, A>>, error: &Error) {
+pub(crate) fn fail_all<J, A>(batch: Vec<Waiting<J, A>>, error: &Error) {
     for waiting in batch {
         waiting.answer(Err(match error {
             Error::Busy(reason) => Error::Busy(reason),
             Error::Unavailable(cause) => Error::Unavailable(cause.to_string().into()),
+            Error::OutcomeUnknown(cause) if cause.is::<NotReplicated>() => {
+                Error::OutcomeUnknown(NotReplicated.into())
+            }
             Error::OutcomeUnknown(cause) => Error::OutcomeUnknown(cause.to_string().into()),
             other => Error::Unavailable(other.to_string().into()),
         }));
