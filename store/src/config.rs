@@ -142,9 +142,7 @@ impl Config {
 
     pub(crate) fn check(&self) -> Result<()> {
         let refuse = |reason: &dyn ToString| Error::Config(reason.to_string());
-        if [self.idle_timeout.flatten(), self.lifetime].contains(&Some(Duration::ZERO)) {
-            return Err(refuse(&"an idle timeout or a lifetime cannot be zero: `None` is never"));
-        }
+        check_timeouts(self.idle_timeout.flatten(), self.lifetime).map_err(|it| refuse(&it))?;
         // An operation that outlasted a tombstone could miss it.
         if self.deadline.is_zero() || self.deadline > Duration::from_mins(1) {
             return Err(refuse(&"the deadline must be above zero, and at most a minute"));
@@ -193,6 +191,16 @@ impl Config {
         if let Some(Listener(listener)) = &self.listener {
             listener(Event { kind, handle, previous, owner });
         }
+    }
+}
+
+pub(crate) fn check_timeouts(
+    idle_timeout: Option<Duration>,
+    lifetime: Option<Duration>,
+) -> Result<()> {
+    match [idle_timeout, lifetime].contains(&Some(Duration::ZERO)) {
+        true => Err(Error::Usage("an idle timeout or a lifetime cannot be zero: `None` is never")),
+        false => Ok(()),
     }
 }
 

@@ -11,12 +11,12 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs `work` until the deadline. Work that is ready at once costs no timer.
+/// Runs `work` until the deadline. Work that is ready at once costs no timer, nor room for one.
 pub(crate) async fn until<T>(deadline: Instant, work: impl Future<Output = T>) -> Option<T> {
     let mut work = pin!(work);
     match std::future::poll_fn(|context| Poll::Ready(work.as_mut().poll(context))).await {
         Poll::Ready(output) => Some(output),
-        Poll::Pending => timeout_at(deadline, work).await.ok(),
+        Poll::Pending => Box::pin(timeout_at(deadline, work)).await.ok(),
     }
 }
 

@@ -83,6 +83,7 @@ pub trait Backend: fmt::Debug + Send + Sync + 'static {
     }
 
     /// Whether `read` always returns by the call's deadline, so that the store need not time it too.
+    #[doc(hidden)]
     fn times_its_reads(&self) -> bool {
         false
     }

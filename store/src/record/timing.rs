@@ -9,6 +9,9 @@ use super::session::Header;
 /// Back ends keep times to the millisecond, so two that are this close may be the same one.
 const ROUNDING: Duration = Duration::from_millis(2);
 
+/// Browsers keep no cookie for longer.
+pub(crate) const LONGEST_COOKIE: Duration = Duration::from_hours(400 * 24);
+
 /// The rules of sliding expiry, at one moment.
 #[derive(Clone, Copy)]
 pub(crate) struct Timing {

@@ -1,6 +1,6 @@
 //! Ending sessions: logouts and revocations.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use sesspack::SessionId;
 use tokio::time::Instant;
@@ -12,11 +12,9 @@ use super::session::{Saved, Session};
 use crate::backend::{Call, Expiry, Replication, Stored, Version};
 use crate::error::{Error, Result};
 use crate::events::EventKind;
+use crate::record::timing::LONGEST_COOKIE;
 use crate::record::{Handle, Header, Kind, Reason, Tombstone, is_imported};
 use crate::task::finish;
-
-/// The longest that a tombstone guards against a second import. Browsers keep no cookie for longer.
-const LONGEST_TOMBSTONE: Duration = Duration::from_hours(400 * 24);
 
 /// A session that is to be ended.
 pub(super) struct Target {
@@ -57,13 +55,13 @@ impl Target {
 }
 
 /// An imported session's tombstone lasts as long as the session would have, since its source may
-/// offer it again until then.
+/// offer it again until then, but no longer than any cookie does.
 pub(super) fn tombstone_expiry(
     is_imported: bool,
     expires_at: Option<SystemTime>,
     call: Call<'_>,
 ) -> Expiry {
-    let (shortest, longest) = (call.now() + Tombstone::LIFE, call.now() + LONGEST_TOMBSTONE);
+    let (shortest, longest) = (call.now() + Tombstone::LIFE, call.now() + LONGEST_COOKIE);
     Expiry::At(if is_imported {
         expires_at.unwrap_or(longest).clamp(shortest, longest)
     } else {
@@ -111,6 +109,9 @@ impl Store {
 
     /// Ends the session with this handle, whoever owns it, and answers whether there was one. If it
     /// has had a new id in the last five minutes, this ends that one.
+    ///
+    /// A session in the first release's layout has no record under its handle until it is
+    /// [upgraded](Self::upgrade).
     pub async fn revoke(&self, handle: Handle) -> Result<bool> {
         let call = self.call();
         self.observe(
@@ -278,58 +279,5 @@ impl Store {
             self.keep_unconfirmed(handle, was_deleted, receipt.connection);
         }
         Ok(was_deleted)
-    }
-}
-
-/// Keeps a browser's late requests from replacing the cookie that it has just been given.
-#[cfg(feature = "web")]
-impl Store {
-    /// Whether the browser that sent this dead id got a new one moments ago.
-    pub(crate) async fn was_just_replaced(&self, id: &SessionId) -> Result<bool> {
-        let call = self.call();
-        let stored = self.fetch(&Handle::of(id), call).await?;
-        let tombstone = stored.and_then(|stored| Tombstone::read(&stored.record).ok());
-        Ok(tombstone.is_some_and(|tombstone| tombstone.guards_new_cookie(call.now())))
-    }
-
-    /// Notes that the browser with this dead id is getting an unrelated session. A failure loses
-    /// only that protection.
-    pub(crate) async fn mark_replaced(&self, id: &SessionId) {
-        let (call, handle) = (self.call(), Handle::of(id));
-        let tombstone = Tombstone { at: call.now(), reason: Reason::Replaced };
-        let marked = async {
-            let brief = NewRecord::tombstone(tombstone, Expiry::At(call.now() + Tombstone::GRACE));
-            if self.insert(&handle, &brief, call).await?.is_none()
-                && let Some(old) = self.fetch(&handle, call).await?
-                && Tombstone::read(&old.record).is_ok_and(|old| old.reason == Reason::Ended)
-            {
-                let new = NewRecord::tombstone(tombstone, Expiry::Unchanged);
-                self.swap(&handle, &old, &new, call).await?;
-            }
-            Ok(())
-        };
-        if let Err(error) = marked.await {
-            self.report("commit", &error);
-        }
-    }
-
-    /// Moves in a session that came in a cookie, unless its id has one or has ended.
-    pub(crate) async fn import_record(
-        &self,
-        id: &SessionId,
-        mut record: crate::record::Record,
-        expires_at: Option<SystemTime>,
-    ) -> Result<()> {
-        let (call, handle) = (self.call(), Handle::of(id));
-        record.header.is_imported = true;
-        let imported = async {
-            if self.fetch(&handle, call).await?.is_none() {
-                self.list_new(handle, &record.header, None, false, call).await?;
-                let new = self.encode(&handle, &record, expires_at.into())?;
-                call.counters.imports.add(self.insert(&handle, &new, call).await?.is_some().into());
-            }
-            Ok(())
-        };
-        self.observe("import", call, imported.await)
     }
 }

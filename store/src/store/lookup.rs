@@ -71,13 +71,13 @@ impl Store {
         call: Call<'_>,
     ) -> Result<Lookup> {
         let stored = self.fetch(key, call).await?;
-        if stored.is_some() || !self.has_previous_stores() {
+        if stored.is_some() || self.previous_stores().next().is_none() {
             return self.decode(key, stored);
         }
         Box::pin(self.find_in_previous(id, key, call)).await
     }
 
-    pub(super) async fn find_in_previous(
+    async fn find_in_previous(
         &self,
         id: &SessionId,
         key: &Handle,
@@ -117,6 +117,27 @@ impl Store {
         self.forget_previous(id, call).await
     }
 
+    /// Moves in a session that came in a cookie, unless its id has one or has ended.
+    #[cfg(feature = "web")]
+    pub(crate) async fn import_record(
+        &self,
+        id: &SessionId,
+        mut record: Record,
+        expires_at: Option<std::time::SystemTime>,
+    ) -> Result<()> {
+        let (call, handle) = (self.call(), Handle::of(id));
+        record.header.is_imported = true;
+        let imported = async {
+            if self.fetch(&handle, call).await?.is_none() {
+                self.list_new(handle, &record.header, None, false, call).await?;
+                let new = self.encode(&handle, &record, expires_at.into())?;
+                call.counters.imports.add(self.insert(&handle, &new, call).await?.is_some().into());
+            }
+            Ok(())
+        };
+        self.observe("import", call, imported.await)
+    }
+
     /// Deletes any copy that an interrupted move left behind.
     pub(super) async fn forget_previous(&self, id: &SessionId, call: Call<'_>) -> Result<()> {
         for previous in self.previous_stores() {
@@ -128,10 +149,6 @@ impl Store {
     /// Records in the first release's layout are not sealed, so anyone could have written them.
     pub(super) fn previous_layout(&self) -> Option<&dyn PreviousStore> {
         self.inner.backend.previous_layout().filter(|_| !self.config().is_sealed_only)
-    }
-
-    pub(super) fn has_previous_stores(&self) -> bool {
-        self.previous_stores().next().is_some()
     }
 
     fn previous_stores(&self) -> impl Iterator<Item = &dyn PreviousStore> {

@@ -7,9 +7,13 @@ mod loading;
 mod lookup;
 mod merge;
 mod records;
+#[cfg(feature = "web")]
+mod replaced_ids;
+mod rewriting;
 mod rotation;
 mod scan;
 mod session;
+mod stored_session;
 mod touch;
 mod unconfirmed;
 mod user_lists;
@@ -17,6 +21,7 @@ mod users;
 mod watch;
 
 pub use inner::Store;
-pub use scan::{Scan, Scanned, StoredSession};
+pub use scan::{Scan, Scanned};
 pub use session::{Outcome, Session};
+pub use stored_session::StoredSession;
 pub use users::SessionInfo;

@@ -4,6 +4,7 @@
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
+use futures_util::TryFutureExt;
 use tokio::time::Instant;
 
 use super::inner::Store;
@@ -20,6 +21,9 @@ const MAX_LIST_BYTES: usize = 1 << 20;
 
 /// How many records one call to `read_many` asks for.
 pub(super) const BATCH: usize = 500;
+
+/// A record up to this size is read with the rest of its batch, and a larger one alone.
+pub(super) const BATCHED_BYTES: usize = 16 << 10;
 
 const MAX_RESENDS: usize = 3;
 
@@ -83,13 +87,18 @@ impl Store {
         })
     }
 
-    pub(super) async fn fetch(&self, key: &Handle, call: Call<'_>) -> Result<Option<Stored>> {
-        Ok(self.read(key, call).await?.filter(|stored| !has_expired(stored.expires_at, call)))
+    pub(super) fn fetch(
+        &self,
+        key: &Handle,
+        call: Call<'_>,
+    ) -> impl Future<Output = Result<Option<Stored>>> {
+        let is_live = move |stored: &Stored| !has_expired(stored.expires_at, call);
+        self.read(key, call).map_ok(move |stored| stored.filter(is_live))
     }
 
     /// A record's size is unknown until it is read, so a read reserves the most that a small one
     /// takes. A large one gives that back before it queues for room of its own.
-    pub(super) async fn read(&self, key: &Handle, call: Call<'_>) -> Result<Option<Stored>> {
+    async fn read(&self, key: &Handle, call: Call<'_>) -> Result<Option<Stored>> {
         let backend = &self.inner.backend;
         for max_bytes in [LARGE, call.config.max_record_bytes().max(MAX_LIST_BYTES)] {
             let room = &self.inner.bytes_in_flight;
@@ -125,6 +134,20 @@ impl Store {
             }
         }
         Ok(all)
+    }
+
+    /// Reads alone a record that was too large for its batch.
+    pub(super) async fn whole(
+        &self,
+        key: &Handle,
+        found: Found,
+        call: Call<'_>,
+    ) -> Result<Option<Stored>> {
+        match found {
+            Found::Nothing => Ok(None),
+            Found::Record(stored) => Ok(Some(stored)),
+            Found::TooLarge { .. } => Box::pin(self.fetch(key, call)).await,
+        }
     }
 
     /// Tells sessions from tombstones by reading only what is as short as a tombstone.

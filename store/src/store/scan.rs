@@ -1,24 +1,23 @@
-//! Going through every session, and what an operator does with each.
+//! Going through every session, to read or to end it.
 
 use std::collections::VecDeque;
 use std::fmt;
 
 use futures_util::future::join_all;
-use sesspack::{Attributes, Creation, SessionId};
+use sesspack::SessionId;
 
 use super::ending::Target;
 use super::inner::Store;
 use super::lookup::{Loaded, Lookup};
-use super::records::{BATCH, Swap, answered, has_expired};
-use super::users::{BATCHED_BYTES, SessionInfo};
-use crate::admission::Backoff;
-use crate::backend::{Call, Expiry, Found, Page};
+use super::records::{BATCH, BATCHED_BYTES, answered, has_expired};
+use super::stored_session::StoredSession;
+use crate::backend::{Call, Found, Page};
 use crate::error::Result;
 use crate::events::EventKind;
 use crate::record::Handle;
 
 /// How many sessions in the previous layout are read, or how many sessions are ended, at once.
-const AT_ONCE: usize = 64;
+const AT_ONCE: usize = 256;
 
 /// Every session in a store, a page at a time. It holds one page in memory, and blocks no server.
 ///
@@ -61,50 +60,6 @@ pub struct Scanned {
     pub handle: Handle,
     /// The session, or why it cannot be read. A record that cannot be read is left as it is.
     pub session: Result<StoredSession>,
-}
-
-/// A session as the store holds it, for an operator to read.
-pub struct StoredSession {
-    info: SessionInfo,
-    loaded: Loaded,
-    /// Its id, if it is in the previous layout.
-    unmoved: Option<SessionId>,
-    is_outdated: bool,
-}
-
-impl StoredSession {
-    /// Its handle, label and times.
-    pub fn info(&self) -> &SessionInfo {
-        &self.info
-    }
-
-    /// The user who logged in to it.
-    pub fn owner(&self) -> Option<&str> {
-        self.loaded.record.header.owner_name()
-    }
-
-    /// When it began, and how long it may idle and live.
-    pub fn creation(&self) -> Creation {
-        self.loaded.record.header.creation
-    }
-
-    /// Its attributes.
-    pub fn attributes(&self) -> &Attributes {
-        &self.loaded.record.attributes
-    }
-
-    /// The size of its record, without the key and the back end's own bookkeeping.
-    pub fn bytes(&self) -> usize {
-        match self.unmoved {
-            Some(_) => self.creation().to_bytes().len() + self.attributes().encoded_len(),
-            None => self.loaded.stored.record.len(),
-        }
-    }
-
-    /// Whether it has another layout, key or dictionary than the store writes with.
-    pub fn is_outdated(&self) -> bool {
-        self.is_outdated
-    }
 }
 
 impl Scan {
@@ -240,60 +195,6 @@ impl Store {
         Ok(total)
     }
 
-    /// Writes a session of this store again in the current layout, key and dictionary, and answers
-    /// whether it had to. Its expiry stays, and it is safe beside requests.
-    pub async fn upgrade(&self, session: &StoredSession) -> Result<bool> {
-        let (call, key) = (self.call(), session.info.handle);
-        if let Some(id) = &session.unmoved {
-            // It is read again, since the scan's copy may be older than any tombstone.
-            let found = self.find(id, &key, call).await?;
-            if let Lookup::Live(loaded) = found
-                && loaded.is_unmoved()
-            {
-                self.import(id, &loaded, call).await?;
-            }
-            return self.forget_previous(id, call).await.map(|()| true);
-        }
-        let (mut stored, mut backoff) = (Some(session.loaded.stored.clone()), Backoff::default());
-        while let Lookup::Live(loaded) = self.decode(&key, stored)?
-            && self.is_outdated(&loaded)
-        {
-            let new = self.encode(&key, &loaded.record, Expiry::Unchanged)?;
-            if let Swap::Done(_) = self.swap(&key, &loaded.stored, &new, call).await? {
-                return Ok(true);
-            }
-            backoff.pause(call.deadline).await?;
-            stored = self.fetch(&key, call).await?;
-        }
-        Ok(false)
-    }
-
-    /// Stores a session of another store under the same cookie, with its expiry and its owner, and
-    /// answers whether it did. It replaces an earlier copy, but never one that a request has
-    /// written or ended here since. This store's codec needs the session's dictionary.
-    pub async fn copy_in(&self, session: &StoredSession) -> Result<bool> {
-        let (call, key, expires_at) = (self.call(), session.info.handle, session.info.expires_at);
-        let mut record = session.loaded.record.clone();
-        record.attributes = call.codec().attributes_from_bytes(record.attributes.to_bytes())?;
-        (record.header.is_imported, record.header.is_copy) = (true, true);
-        let earlier = match self.decode(&key, self.fetch(&key, call).await?)? {
-            _ if has_expired(expires_at, call) => return Ok(false),
-            Lookup::Live(earlier) if earlier.record.header.is_copy => Some(earlier.stored),
-            Lookup::Ended(None) => None,
-            Lookup::Live(_) | Lookup::Ended(Some(_)) => return Ok(false),
-        };
-        self.list_new(key, &record.header, None, false, call).await?;
-        let Some(earlier) = earlier else {
-            let new = self.encode(&key, &record, expires_at.into())?;
-            return Ok(self.insert(&key, &new, call).await?.is_some());
-        };
-        // A request here may have touched the earlier copy.
-        let later =
-            expires_at.map(|ours| earlier.expires_at.map_or(ours, |theirs| ours.max(theirs)));
-        let new = self.encode(&key, &record, later.into())?;
-        Ok(matches!(self.swap(&key, &earlier, &new, call).await?, Swap::Done(_)))
-    }
-
     /// A key that only looks like an id may be another application's, so a corrupt one stays.
     async fn end_unmoved(&self, id: &SessionId, call: Call<'_>) -> Result<bool> {
         match self.read_unmoved(id, call).await? {
@@ -316,33 +217,10 @@ impl Store {
         };
         Ok(Some(Scanned { handle, session }))
     }
-
-    fn stored_session(
-        &self,
-        handle: Handle,
-        loaded: Loaded,
-        unmoved: Option<SessionId>,
-    ) -> StoredSession {
-        let timing = self.config().timing();
-        let info =
-            SessionInfo::new(handle, &loaded.record.header, loaded.stored.expires_at, timing);
-        StoredSession {
-            info,
-            is_outdated: unmoved.is_some() || self.is_outdated(&loaded),
-            loaded,
-            unmoved,
-        }
-    }
 }
 
 impl fmt::Debug for Scan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scan").finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for StoredSession {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("StoredSession").field("info", &self.info).finish_non_exhaustive()
     }
 }

@@ -69,13 +69,27 @@ impl Store {
     ) -> Result<bool> {
         let Some(owner) = header.owner_name() else { return Ok(true) };
         let (list, Some(stored)) = self.read_list(owner, call).await? else { return Ok(false) };
-        let is_listed = list.contains(&handle);
-        if is_listed && later(stored.expires_at, list_expiry(header, 1, call)) != stored.expires_at
-        {
-            let known = Some((list, Some(stored)));
-            self.edit_list(owner, Edit::Extend, list_expiry(header, 2, call), known, call).await?;
+        if !list.contains(&handle) {
+            return Ok(false);
         }
-        Ok(is_listed)
+        let lasts = |halves| {
+            later(stored.expires_at, list_expiry(header, halves, call)) == stored.expires_at
+        };
+        if lasts(1) {
+            return Ok(true);
+        }
+        let (is_urgent, expiry) = (!lasts(0), list_expiry(header, 2, call));
+        let known = Some((list, Some(stored)));
+        if is_urgent {
+            return self.edit_list(owner, Edit::Extend, expiry, known, call).await.map(|_| true);
+        }
+        // The list still outlasts the session, so no request need wait, and the next touch can try again.
+        let (store, owner) = (self.clone(), owner.to_owned());
+        tokio::spawn(async move {
+            let extended = store.edit_list(&owner, Edit::Extend, expiry, known, store.call()).await;
+            extended.inspect_err(|error| store.report("touch", error))
+        });
+        Ok(true)
     }
 
     /// A failure is only logged, since a later edit prunes the entries.

@@ -8,17 +8,14 @@ use serde::{Serialize, Serializer};
 
 use super::ending::Target;
 use super::inner::Store;
-use super::records::BATCH;
+use super::records::{BATCH, BATCHED_BYTES};
 use super::user_lists::devices;
-use crate::backend::{Call, Found, Stored};
+use crate::backend::{Call, Stored};
 use crate::config::{MAX_SESSIONS_PER_USER, WhenFull};
 use crate::error::{Error, Result};
 use crate::events::EventKind;
 use crate::record::timing::Timing;
 use crate::record::{Handle, Header, Kind, Listed};
-
-/// A record up to this size is read with the rest of its batch, and a larger one alone.
-pub(super) const BATCHED_BYTES: usize = 16 << 10;
 
 const ENDED_AT_ONCE: usize = 64;
 
@@ -218,20 +215,6 @@ impl Store {
             }
         }
         Ok(devices(&live).filter_map(|entry| infos.remove(&entry.handle)).collect())
-    }
-
-    /// Reads alone a record that was too large for its batch.
-    pub(super) async fn whole(
-        &self,
-        key: &Handle,
-        found: Found,
-        call: Call<'_>,
-    ) -> Result<Option<Stored>> {
-        match found {
-            Found::Nothing => Ok(None),
-            Found::Record(stored) => Ok(Some(stored)),
-            Found::TooLarge { .. } => Box::pin(self.fetch(key, call)).await,
-        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! The native middleware for actix-web.
 
 use std::future::{Ready, ready};
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{self, Context, Poll};
 
 use actix_web::body::EitherBody;
 use actix_web::dev::{Payload, Service, ServiceRequest, ServiceResponse, Transform, forward_ready};
 use actix_web::http::StatusCode;
 use actix_web::http::header::{COOKIE, ContentType, HeaderMap, HeaderName, HeaderValue};
 use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, ResponseError};
+use futures_util::TryFutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::browser::TestBrowser;
@@ -15,7 +18,7 @@ use super::cookie::{CookieSettings, SessionCookie};
 use super::headers::{explain, finish, impl_headers};
 use super::settings::Settings;
 use super::shared::{Closing, Session};
-use super::slot::{PeekedSession, Slot};
+use super::slot::{CookieHeaders, PeekedSession, Slot, SlotOwner};
 use super::storage::Storage;
 use crate::error::{Error, Result};
 
@@ -95,30 +98,71 @@ where
 {
     type Response = ServiceResponse<EitherBody<B>>;
     type Error = actix_web::Error;
-    type Future = LocalBoxFuture<'static, actix_web::Result<Self::Response>>;
+    type Future = ResponseFuture<S::Future, B>;
 
     forward_ready!(inner);
 
     fn call(&self, request: ServiceRequest) -> Self::Future {
         let (slot, owner) = Slot::new(&self.settings);
         request.extensions_mut().insert(slot);
-        let handler = self.inner.call(request);
-        Box::pin(async move {
-            let mut response = match handler.await {
-                Ok(response) => response.map_into_left_body(),
-                Err(error) => return Err(Box::pin(close_with_error(&owner, error)).await),
-            };
-            let Closing { cookies, error } =
-                owner.close(!response.status().is_server_error()).await;
-            if let Some(error) = error.filter(|error| error.status_code() != response.status()) {
-                response = response.error_response(error).map_into_right_body();
-            }
-            if owner.is_used() {
-                finish(response.headers_mut(), cookies);
-            }
-            Ok(response)
-        })
+        ResponseFuture { handler: self.inner.call(request), owner, saving: None }
     }
+}
+
+type Answer<B> = actix_web::Result<ServiceResponse<B>>;
+
+pin_project_lite::pin_project! {
+    /// The future of a [`SessionService`]. It allocates only if the session must be saved.
+    #[must_use]
+    pub struct ResponseFuture<F, B> {
+        #[pin]
+        handler: F,
+        owner: SlotOwner,
+        saving: Option<LocalBoxFuture<'static, Answer<EitherBody<B>>>>,
+    }
+}
+
+impl<F: Future<Output = Answer<B>>, B: 'static> Future for ResponseFuture<F, B> {
+    type Output = Answer<EitherBody<B>>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.project();
+        if let Some(saving) = this.saving {
+            return saving.as_mut().poll(context);
+        }
+        match task::ready!(this.handler.poll(context)) {
+            Ok(mut response) if this.owner.session().is_none_or(Session::close_if_settled) => {
+                if this.owner.is_used() {
+                    finish(response.headers_mut(), Vec::new());
+                }
+                Poll::Ready(Ok(response.map_into_left_body()))
+            }
+            answer => this
+                .saving
+                .insert(Box::pin(save(this.owner.clone(), answer)))
+                .as_mut()
+                .poll(context),
+        }
+    }
+}
+
+impl<F, B> std::fmt::Debug for ResponseFuture<F, B> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ResponseFuture").finish_non_exhaustive()
+    }
+}
+
+async fn save<B>(slot: Slot, answer: Answer<B>) -> Answer<EitherBody<B>> {
+    let mut response = match answer {
+        Ok(response) => response.map_into_left_body(),
+        Err(error) => return Err(Box::pin(close_with_error(&slot, error)).await),
+    };
+    let Closing { cookies, error } = slot.close(!response.status().is_server_error()).await;
+    if let Some(error) = error.filter(|error| error.status_code() != response.status()) {
+        response = response.error_response(error).map_into_right_body();
+    }
+    finish(response.headers_mut(), cookies);
+    Ok(response)
 }
 
 /// An inner middleware may answer with an error, which becomes a response only outside this one.
@@ -152,9 +196,9 @@ impl ResponseError for Error {
 /// It holds no clone of the request across an `await`, since actix-web panics if it routes a shared one.
 fn extract(request: &HttpRequest, slides: bool) -> impl Future<Output = Result<Session>> + use<> {
     let slot = request.extensions().get::<Slot>().cloned();
-    let headers: Vec<HeaderValue> = request.headers().get_all(COOKIE).cloned().collect();
+    let headers: CookieHeaders<_> = request.headers().get_all(COOKIE).cloned().collect();
     async move {
-        let headers: Vec<&[u8]> = headers.iter().map(HeaderValue::as_bytes).collect();
+        let headers: CookieHeaders<_> = headers.iter().map(HeaderValue::as_bytes).collect();
         Slot::extract(slot.as_ref(), &headers, slides).await
     }
 }
@@ -173,7 +217,6 @@ impl FromRequest for PeekedSession {
     type Future = LocalBoxFuture<'static, Result<Self>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        let session = extract(request, false);
-        Box::pin(async { session.await.map(Self) })
+        Box::pin(extract(request, false).map_ok(Self))
     }
 }

@@ -17,7 +17,7 @@ use super::cookie::{CookieSettings, SessionCookie};
 use super::headers::{explain, finish, impl_headers};
 use super::settings::Settings;
 use super::shared::{Closing, Session};
-use super::slot::{PeekedSession, Slot, SlotOwner};
+use super::slot::{CookieHeaders, PeekedSession, Slot, SlotOwner};
 use super::storage::Storage;
 use crate::error::{Error, Result};
 
@@ -153,7 +153,7 @@ pub(crate) fn status(error: &Error) -> StatusCode {
     StatusCode::from_u16(error.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }
 
-pub(crate) fn cookie_headers(headers: &HeaderMap) -> Vec<&[u8]> {
+pub(crate) fn cookie_headers(headers: &HeaderMap) -> CookieHeaders<&[u8]> {
     headers.get_all(COOKIE).iter().map(HeaderValue::as_bytes).collect()
 }
 

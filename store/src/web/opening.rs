@@ -33,9 +33,9 @@ pub(super) async fn open(settings: &Arc<Settings>, headers: &[&[u8]]) -> Result<
             (Ok(Some(Offer::Session(session))), Storage::Cookies(store)) => {
                 (Ok(Some(Kept::Cookie(InCookie::received(*session, store)))), false)
             }
-            (Ok(Some(Offer::Id(id))), Storage::Server(store)) => {
-                let found = store.peek(&id).await;
-                dead_ids.extend(matches!(found, Ok(None)).then_some(id));
+            (Ok(Some(Offer::Id(ref id))), Storage::Server(store)) => {
+                let found = store.peek(id).await;
+                dead_ids.extend(matches!(found, Ok(None)).then(|| id.clone()));
                 (found.map(|found| found.map(Kept::Server)), false)
             }
             (Ok(Some(Offer::Session(session))), Storage::Server(store)) => {

@@ -1,7 +1,5 @@
 //! What all of one layer's requests share.
 
-use std::time::Duration;
-
 use sesspack::{Attributes, IdFormat};
 
 use super::cookie::{CookieSettings, SessionCookie};
@@ -10,10 +8,7 @@ use super::storage::Storage;
 use crate::config::Config;
 use crate::error::Result;
 use crate::record::Record;
-use crate::record::timing::end_of_life;
-
-/// The Max-Age of a session that never ends. Browsers keep no cookie for longer.
-const LONGEST_COOKIE: Duration = Duration::from_hours(400 * 24);
+use crate::record::timing::{LONGEST_COOKIE, end_of_life};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {

@@ -4,6 +4,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use futures_util::TryFutureExt;
+use smallvec::SmallVec;
 use tokio::sync::OnceCell;
 
 use super::opening::open;
@@ -31,6 +33,9 @@ impl Deref for PeekedSession {
         &self.0
     }
 }
+
+/// A request's `Cookie` headers, of which there is usually one.
+pub(crate) type CookieHeaders<T> = SmallVec<[T; 1]>;
 
 /// Goes in the request's extensions.
 #[derive(Clone)]
@@ -62,7 +67,8 @@ impl Slot {
 
     /// Loads the session once, from the request's `Cookie` headers. That alone is no use of it.
     pub(crate) async fn load(&self, headers: &[&[u8]]) -> Result<&Session> {
-        let load = || async { open(&self.0.settings, headers).await.map(Session::new) };
+        // Boxed, since allocators serve two futures of under 1 KiB faster than one that is larger.
+        let load = || Box::pin(open(&self.0.settings, headers)).map_ok(Session::new);
         let session = self.0.session.get_or_try_init(load).await?;
         if self.0.is_over.load(Ordering::SeqCst) {
             session.abandon();

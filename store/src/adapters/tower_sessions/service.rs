@@ -47,6 +47,7 @@ where
         Box::pin(async move {
             let headers = cookie_headers(request.headers());
             let failure = owner.load(&headers).await.err();
+            drop(headers);
             let preconditions = Preconditions::default();
             let open = OpenSession::new(slot.clone(), failure, options, preconditions.clone());
             request.extensions_mut().insert(open.session.clone());

@@ -54,7 +54,7 @@ impl Redis {
         Ok(Self { version_1: Version1(Arc::clone(&routes)), routes, has_clock })
     }
 
-    fn key(&self, handle: &Handle) -> Vec<u8> {
+    fn key(&self, handle: &Handle) -> keys::Key {
         keys::key(&self.routes.url().prefix, handle)
     }
 

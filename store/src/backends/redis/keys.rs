@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::connection::Frame;
 use super::node::Lane;
 use super::routes::Routes;
@@ -13,8 +15,14 @@ use crate::record::Handle;
 /// that starts with this byte is 21 bytes long. So no cookie can name the key of a record.
 const MARK: u8 = b'#';
 
-pub(super) fn key(prefix: &str, handle: &Handle) -> Vec<u8> {
-    [prefix.as_bytes(), &[MARK], handle.as_bytes()].concat()
+/// With a prefix of usual length, it needs no allocation.
+pub(super) type Key = SmallVec<[u8; 40]>;
+
+pub(super) fn key(prefix: &str, handle: &Handle) -> Key {
+    let mut key = Key::from_slice(prefix.as_bytes());
+    key.push(MARK);
+    key.extend_from_slice(handle.as_bytes());
+    key
 }
 
 /// The handle in a key that has lost its prefix.

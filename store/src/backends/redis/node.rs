@@ -62,8 +62,8 @@ pub(super) struct Node {
     pub(super) address: Address,
     login: Login,
     dialer: Arc<Dialer>,
-    lanes: [Slot; 3],
-    thread_lanes: [Slot; THREAD_LANES],
+    lanes: [LaneState; 3],
+    thread_lanes: [LaneState; THREAD_LANES],
     replicas: Mutex<Replicas>,
 }
 
@@ -74,13 +74,13 @@ struct Replicas {
 }
 
 #[derive(Default)]
-struct Slot {
+struct LaneState {
     connection: Mutex<Option<Arc<Connection>>>,
     /// Held while dialling. It keeps the last failure.
     dialling: tokio::sync::Mutex<Option<(Instant, String)>>,
 }
 
-impl Slot {
+impl LaneState {
     fn usable(&self) -> Option<Arc<Connection>> {
         lock(&self.connection).clone().filter(|connection| connection.is_usable())
     }
@@ -99,7 +99,7 @@ impl Node {
         }
     }
 
-    fn slot(&self, lane: Lane) -> &Slot {
+    fn state(&self, lane: Lane) -> &LaneState {
         match lane {
             Lane::Main => &self.lanes[0],
             Lane::Bulk => &self.lanes[1],
@@ -110,23 +110,23 @@ impl Node {
 
     /// The lane's connection, if it needs no dialling and no check.
     pub(super) fn active_connection(&self, lane: Lane, now: Instant) -> Option<Arc<Connection>> {
-        lock(&self.slot(lane).connection).clone().filter(|connection| connection.is_active(now))
+        lock(&self.state(lane).connection).clone().filter(|connection| connection.is_active(now))
     }
 
     pub(super) async fn connection(&self, lane: Lane) -> Result<Arc<Connection>, Cause> {
-        let slot = self.slot(lane);
-        if let Some(connection) = slot.usable() {
+        let state = self.state(lane);
+        if let Some(connection) = state.usable() {
             return Ok(connection);
         }
-        let dialled = timeout(CONNECT_TIMEOUT, Box::pin(self.dial(slot, lane))).await;
+        let dialled = timeout(CONNECT_TIMEOUT, Box::pin(self.dial(state, lane))).await;
         dialled
             .unwrap_or_else(|_| Err("no answer".into()))
             .map_err(|reason| format!("cannot connect to {}: {reason}", self.address).into())
     }
 
-    async fn dial(&self, slot: &Slot, lane: Lane) -> Result<Arc<Connection>, String> {
-        let mut failure = slot.dialling.lock().await;
-        if let Some(connection) = slot.usable() {
+    async fn dial(&self, state: &LaneState, lane: Lane) -> Result<Arc<Connection>, String> {
+        let mut failure = state.dialling.lock().await;
+        if let Some(connection) = state.usable() {
             return Ok(connection);
         }
         if let Some((_, reason)) = failure.as_ref().filter(|(at, _)| at.elapsed() < REDIAL_PAUSE) {
@@ -141,14 +141,14 @@ impl Node {
             Ok::<_, Cause>(connection)
         };
         match dialled.await {
-            Ok(connection) => Ok(Arc::clone(lock(&slot.connection).insert(connection.into()))),
+            Ok(connection) => Ok(Arc::clone(lock(&state.connection).insert(connection.into()))),
             Err(cause) => Err(failure.insert((Instant::now(), cause.to_string())).1.clone()),
         }
     }
 
     /// Gives the connection no more work. It closes when its last user is done.
     pub(super) fn retire(&self, lane: Lane, connection: &Arc<Connection>) {
-        lock(&self.slot(lane).connection).take_if(|open| Arc::ptr_eq(open, connection));
+        lock(&self.state(lane).connection).take_if(|open| Arc::ptr_eq(open, connection));
     }
 
     /// How many replicas have what `connection` has written, without waiting. `None` if the server

@@ -6,6 +6,7 @@ use std::time::Duration;
 use sesspack::Attributes;
 
 use super::{Flow, Kept};
+use crate::config::check_timeouts;
 use crate::error::{Error, Result};
 use crate::record::Header;
 
@@ -75,11 +76,7 @@ impl Flow {
         idle_timeout: Option<Duration>,
         lifetime: Option<Duration>,
     ) -> Result<()> {
-        if [idle_timeout, lifetime].contains(&Some(Duration::ZERO)) {
-            return Err(Error::Usage(
-                "an idle timeout or a lifetime cannot be zero: `None` is never",
-            ));
-        }
+        check_timeouts(idle_timeout, lifetime)?;
         let header = &mut self.record_mut().header;
         header.creation =
             header.creation.with_idle_timeout(idle_timeout)?.with_lifetime(lifetime)?;
