@@ -34,6 +34,12 @@ impl Handle {
         Self(digest("sesspack user\0", owner.as_bytes()))
     }
 
+    /// The key of the tombstone which says that a cookie has moved to the server, under this id.
+    #[cfg(feature = "web")]
+    pub(crate) fn of_moved_cookie(id: &SessionId) -> Self {
+        Self(digest("sesspack moved\0", id.as_bytes()))
+    }
+
     /// The inverse of [`as_bytes`](Self::as_bytes).
     pub const fn from_bytes(bytes: [u8; 16]) -> Self {
         Self(bytes)

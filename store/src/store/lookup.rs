@@ -117,27 +117,6 @@ impl Store {
         self.forget_previous(id, call).await
     }
 
-    /// Moves in a session that came in a cookie, unless its id has one or has ended.
-    #[cfg(feature = "web")]
-    pub(crate) async fn import_record(
-        &self,
-        id: &SessionId,
-        mut record: Record,
-        expires_at: Option<std::time::SystemTime>,
-    ) -> Result<()> {
-        let (call, handle) = (self.call(), Handle::of(id));
-        record.header.is_imported = true;
-        let imported = async {
-            if self.fetch(&handle, call).await?.is_none() {
-                self.list_new(handle, &record.header, None, false, call).await?;
-                let new = self.encode(&handle, &record, expires_at.into())?;
-                call.counters.imports.add(self.insert(&handle, &new, call).await?.is_some().into());
-            }
-            Ok(())
-        };
-        self.observe("import", call, imported.await)
-    }
-
     /// Deletes any copy that an interrupted move left behind.
     pub(super) async fn forget_previous(&self, id: &SessionId, call: Call<'_>) -> Result<()> {
         for previous in self.previous_stores() {

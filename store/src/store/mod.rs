@@ -6,6 +6,8 @@ mod inner;
 mod loading;
 mod lookup;
 mod merge;
+#[cfg(feature = "web")]
+mod moved_cookies;
 mod records;
 #[cfg(feature = "web")]
 mod replaced_ids;

@@ -250,8 +250,9 @@ impl Session {
         Ok(self.rotation.insert(rotation))
     }
 
+    /// After a read of this attribute has failed.
     #[cold]
-    fn discard_if_corrupt(&self, name: &str) {
+    pub(crate) fn discard_if_corrupt(&self, name: &str) {
         // Read with no type, since a faulty `Deserialize` impl can make sound bytes look damaged.
         if let Err(error) = self.record.attributes.get::<IgnoredAny>(name)
             && error.category() == Category::Corrupt

@@ -58,11 +58,13 @@ impl Session {
 
     /// Ends all of this user's sessions, this one included, and answers how many there were.
     pub async fn end_all_sessions(&self) -> Result<usize> {
-        let Some(Current { store, owner, .. }) = self.current("ending sessions").await? else {
+        let Some(Current { store, owner, handle }) = self.current("ending sessions").await? else {
             return Ok(0);
         };
-        let ended = store.end_sessions_of(&owner).await?;
-        self.log_out().await.map(|()| ended)
+        // This one ends even if the others cannot be found.
+        let others = store.end_other_sessions_of(&owner, handle).await;
+        self.log_out().await?;
+        Ok(others? + 1)
     }
 
     /// Waits until the session is logged out, revoked, expired or given a new id, by any process. That

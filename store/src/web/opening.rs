@@ -70,7 +70,7 @@ fn read(settings: &Settings, value: &str, headers: &[&[u8]]) -> Result<Option<Of
     Ok(settings.config().codec.parse_id(&text).ok().map(Offer::Id))
 }
 
-/// A whole session in a cookie of actix-session's, which has no expiry and so starts a full one.
+/// A whole session in a cookie of actix-session's, which has no expiry.
 #[cfg(feature = "cookie-keys")]
 fn actix_session(settings: &Settings, value: &str, text: &str) -> Result<Option<Unsealed>> {
     let state = super::cookie::keys::actix_state(text)
@@ -82,10 +82,9 @@ fn actix_session(settings: &Settings, value: &str, text: &str) -> Result<Option<
     }
     record.attributes.mark_saved();
     settings.apply_lifespan(&mut record)?;
-    let expires_at = settings.config().timing().expiry(record.header.creation);
     let protection = settings.cookie.settings.protection.as_ref();
     let fingerprint = protection.and_then(|it| it.fingerprint(value));
-    Ok(Some(Unsealed { record, expires_at, has_old_key: true, fingerprint }))
+    Ok(Some(Unsealed { record, expires_at: None, has_old_key: true, fingerprint }))
 }
 
 #[cfg(not(feature = "cookie-keys"))]
@@ -100,14 +99,15 @@ async fn move_to_server(
     session: Unsealed,
     dead_ids: &mut Vec<SessionId>,
 ) -> Result<Option<store::Session>> {
-    let id: SessionId = match session.fingerprint {
+    let Unsealed { record, expires_at, fingerprint, .. } = session;
+    let id = match fingerprint {
         Some(secret) => {
             let digest = Sha256::new().chain_update("sesspack cookie\0").chain_update(secret);
-            URL_SAFE_NO_PAD.encode_to_string(&digest.finalize()[..16]).parse()?
+            let id = URL_SAFE_NO_PAD.encode_to_string(&digest.finalize()[..16]).parse()?;
+            store.import_cookie_once(&id, record, expires_at).await.map(|()| id)?
         }
-        None => SessionId::generate()?,
+        None => store.import_cookie(record, expires_at).await?,
     };
-    store.import_record(&id, session.record, session.expires_at).await?;
     let found = store.peek(&id).await?;
     dead_ids.extend(found.is_none().then_some(id));
     Ok(found)

@@ -28,10 +28,16 @@ impl Session {
 
     /// Reads every attribute, in the order in which they were added.
     pub fn entries<T: DeserializeOwned>(&self) -> Result<Vec<(String, T)>> {
-        let state = self.state();
-        let all = state.flow.record().attributes.decode_all();
-        let named = all.filter_map(|(entry, value)| Some((application_name(entry.name())?, value)));
-        named.map(|(name, value)| Ok((name.into_owned(), value?))).collect()
+        let flow = &self.state().flow;
+        let mut entries = Vec::new();
+        for (entry, value) in flow.record().attributes.decode_all() {
+            let Some(name) = application_name(entry.name()) else { continue };
+            let value = value.inspect_err(|_| {
+                flow.stored().inspect(|session| session.discard_if_corrupt(&entry.name()));
+            });
+            entries.push((name.into_owned(), value?));
+        }
+        Ok(entries)
     }
 
     /// Sets an attribute. Of two requests that set the same one, the later wins: to build on the

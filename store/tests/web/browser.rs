@@ -130,10 +130,11 @@ async fn nginx(upstream: SocketAddr, settings: &str) -> (Process, SocketAddr, te
     let mut command = Command::new("nginx");
     command.args(["-e", "stderr", "-c", "conf", "-p"]).arg(directory.path());
     let mut process = Process(command.spawn().expect("nginx is on PATH"));
-    while tokio::net::TcpStream::connect(address).await.is_err() {
+    let is_listening = async || {
         assert!(process.0.try_wait().unwrap().is_none(), "nginx did not start");
-        tokio::task::yield_now().await;
-    }
+        tokio::net::TcpStream::connect(address).await.is_ok()
+    };
+    crate::support::eventually("nginx listens", is_listening).await;
     (process, address, directory)
 }
 

@@ -5,7 +5,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::task::JoinSet;
 
 use crate::http::{Connection, Reply};
-use crate::servers::{EXAMPLES, Example};
+use crate::servers::{EXAMPLES, Example, PATIENCE};
 use crate::visitor::{Visitor, assert_no_cookie, max_age};
 
 on_every_back_end!(axum_native, actix_native, axum_server, actix_server, layers_share_sessions);
@@ -340,7 +340,8 @@ async fn a_stream_closes_with_its_session(pair: &Pair) {
     let mut read_until = async |text: &str| {
         let mut received = Vec::new();
         while !String::from_utf8_lossy(&received).contains(text) {
-            assert_ne!(stream.read_buf(&mut received).await.unwrap(), 0);
+            let read = tokio::time::timeout(PATIENCE, stream.read_buf(&mut received)).await;
+            assert_ne!(read.expect(text).unwrap(), 0);
         }
         String::from_utf8(received).unwrap()
     };

@@ -287,6 +287,29 @@ async fn a_moved_cookie_stays_dead_however_it_is_split_and_undoes_no_login() -> 
 }
 
 #[tokio::test]
+async fn a_moved_cookie_stays_dead_after_its_session_would_have_expired() -> Result<()> {
+    let (key, mut jar) = (Key::generate(), actix_web::cookie::CookieJar::new());
+    jar.private_mut(&key).add(actix_web::cookie::Cookie::new("id", r#"{"user":"1"}"#));
+    let settings = CookieSettings::new().with_name("id").also_reading_private(key.master())?;
+    let long_lived = CookieStore::new(config().with_idle_timeout(Some(Duration::from_hours(99))))?;
+    let mut ours = SessionLayer::new(long_lived).with_cookie(settings.clone())?.test_browser();
+    ours.visit(async |it| it.insert("user", &1)).await?;
+
+    for cookie in [jar.get("id").unwrap().encoded().to_string(), ours.cookie_header()] {
+        let layer = SessionLayer::new(Store::memory(config())?).with_cookie(settings.clone())?;
+        let mut owner = layer.test_browser();
+        owner.receive([cookie]);
+        let mut copy = owner.clone();
+        assert_eq!(owner.visit(async |it| it.get("user")).await?, Some(1));
+        owner.visit(async |it| it.remember(Some(Duration::from_mins(10)), None)).await?;
+        owner.visit(async |it| it.log_out().await).await?;
+        copy.advance_clock(Duration::from_hours(48));
+        assert_eq!(copy.visit(async |it| it.get::<u8>("user")).await?, None);
+    }
+    Ok(())
+}
+
+#[tokio::test]
 async fn visitors_with_equal_signed_cookies_get_sessions_of_their_own() -> Result<()> {
     let (key, mut jar) = (Key::generate(), actix_web::cookie::CookieJar::new());
     jar.signed_mut(&key).add(actix_web::cookie::Cookie::new("id", r#"{"theme":"1"}"#));

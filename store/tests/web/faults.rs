@@ -1,43 +1,40 @@
 //! The examples on a Redis whose records are damaged, or whose connection fails.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-
 use redis::Commands;
 use serde_json::json;
 use sesspack::{Codec, Creation, Limits, SessionId};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
+use sesspack_store::web::SessionLayer;
+use sesspack_store::{Error, Handle};
 
-use crate::servers::{EXAMPLES, Example, env};
-use crate::visitor::{Visitor, assert_no_cookie, incompressible};
+use crate::servers::{EXAMPLES, Example};
+use crate::support::proxy::{Fault, Proxy, occurrences};
+use crate::support::{connect, env, eventually};
+use crate::visitor::{Visitor, assert_no_cookie};
 
-/// An example with keys of its own, reached through a link that can fail.
+/// An example with keys of its own, reached through a proxy that can fail.
 struct Rig {
     example: Example,
-    link: Arc<Link>,
+    proxy: Proxy,
     redis: redis::Connection,
     prefix: String,
 }
 
-#[derive(Default)]
-pub struct Link {
-    port: std::sync::OnceLock<u16>,
-    is_down: AtomicBool,
-    /// Large requests seen. Each is delivered, and its connection then cut.
-    large_requests: AtomicUsize,
+/// A proxy before the shared Redis, and its URL.
+pub async fn redis_proxy() -> (Proxy, String) {
+    let port = env("SESSPACK_REDIS_URL").rsplit(':').next().unwrap().parse().unwrap();
+    let proxy = Proxy::to(port).await;
+    let url = format!("redis://127.0.0.1:{}", proxy.port);
+    (proxy, url)
 }
-
-const LARGE: usize = 8000;
 
 impl Rig {
     async fn start(example: &'static str) -> Self {
-        let (client, link) =
-            (redis::Client::open(env("SESSPACK_REDIS_URL")).unwrap(), Link::open().await);
-        let prefix = format!("{}:", SessionId::generate().unwrap());
+        let client = redis::Client::open(env("SESSPACK_REDIS_URL")).unwrap();
+        let (prefix, (proxy, url)) =
+            (format!("{}:", SessionId::generate().unwrap()), redis_proxy().await);
         let example =
-            Example::start(example, &["--store", &format!("{}?prefix={prefix}", link.url())]).await;
-        Self { example, link, redis: client.get_connection().unwrap(), prefix }
+            Example::start(example, &["--store", &format!("{url}?prefix={prefix}")]).await;
+        Self { example, proxy, redis: client.get_connection().unwrap(), prefix }
     }
 
     fn keys(&mut self) -> Vec<Vec<u8>> {
@@ -61,59 +58,6 @@ impl Rig {
     }
 }
 
-impl Link {
-    pub async fn open() -> Arc<Self> {
-        let (link, listener) =
-            (Arc::<Self>::default(), TcpListener::bind("127.0.0.1:0").await.unwrap());
-        link.port.set(listener.local_addr().unwrap().port()).unwrap();
-        let (carrier, redis) =
-            (Arc::clone(&link), env("SESSPACK_REDIS_URL").replace("redis://", ""));
-        tokio::spawn(async move {
-            while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(
-                    Arc::clone(&carrier).carry(client, TcpStream::connect(&redis).await.unwrap()),
-                );
-            }
-        });
-        link
-    }
-
-    pub fn url(&self) -> String {
-        format!("redis://127.0.0.1:{}", self.port.get().unwrap())
-    }
-
-    pub fn set_down(&self, is_down: bool) {
-        self.is_down.store(is_down, SeqCst);
-    }
-
-    async fn carry(
-        self: Arc<Self>,
-        mut client: TcpStream,
-        mut redis: TcpStream,
-    ) -> std::io::Result<()> {
-        let (mut request, mut reply) = (vec![0; 1 << 16], vec![0; 1 << 16]);
-        loop {
-            tokio::select! {
-                read = client.read(&mut request) => {
-                    let length = read?;
-                    if length == 0 || self.is_down.load(SeqCst) {
-                        return Ok(());
-                    }
-                    redis.write_all(&request[..length]).await?;
-                    if length > LARGE {
-                        self.large_requests.fetch_add(1, SeqCst);
-                        return Ok(());
-                    }
-                }
-                read = redis.read(&mut reply) => match read? {
-                    0 => return Ok(()),
-                    length => client.write_all(&reply[..length]).await?,
-                }
-            }
-        }
-    }
-}
-
 #[tokio::test]
 #[ignore = "needs Redis"]
 async fn a_logout_leaves_no_key() {
@@ -133,6 +77,25 @@ async fn a_logout_leaves_no_key() {
 
 #[tokio::test]
 #[ignore = "needs Redis"]
+async fn logging_out_everywhere_fails_if_the_users_list_is_lost() {
+    let mut rig = Rig::start("axum_native").await;
+    let store = connect(&format!("{}?prefix={}", env("SESSPACK_REDIS_URL"), rig.prefix)).await;
+    let mut browser = SessionLayer::new(store.clone()).test_browser();
+    browser.log_in("ada").await.unwrap();
+    Visitor::new(rig.example.address).call("POST /login/ada").await;
+    let sessions = store.sessions_of("ada").await.unwrap();
+    let handles: Vec<Handle> = sessions.iter().map(|session| session.handle).collect();
+    let is_list = |key: &Vec<u8>| !handles.iter().any(|handle| key.ends_with(handle.as_bytes()));
+    let list = rig.keys().into_iter().find(is_list).unwrap();
+    let () = rig.redis.del(list).unwrap();
+
+    let ended = browser.visit(async |session| session.end_all_sessions().await).await;
+    assert!(matches!(ended, Err(Error::Ended)), "{ended:?}");
+    assert_eq!(store.count().await.unwrap(), 1, "its own session has ended");
+}
+
+#[tokio::test]
+#[ignore = "needs Redis"]
 async fn a_corrupt_record_gives_a_fresh_session() {
     let cut_map = |map: &[u8]| map[..map.len() - 1].to_vec();
     let cut_value = |_: &[u8]| {
@@ -146,12 +109,14 @@ async fn a_corrupt_record_gives_a_fresh_session() {
         map
     };
     for example in EXAMPLES {
-        // A native layer finds a corrupt value only when a handler reads it, which fails that request.
-        for damage in
-            [cut_map, cut_value].into_iter().take(if example.ends_with("native") { 1 } else { 2 })
-        {
+        for (damage, is_in_a_value) in [cut_map, cut_value].into_iter().zip([false, true]) {
             let mut rig = Rig::start(example).await;
             let mut visitor = rig.damaged_session(damage).await;
+            // A native layer finds a corrupt value only when a handler reads it.
+            if is_in_a_value && example.ends_with("native") {
+                assert_eq!(visitor.send("GET /session", "").await.status, 500);
+                eventually("the session has ended", async || rig.keys().is_empty()).await;
+            }
             assert_eq!(visitor.session().await, json!({}));
             visitor.put("a", "1").await;
             assert_eq!(visitor.session().await, json!({"a": 1}));
@@ -195,9 +160,10 @@ async fn a_write_whose_answer_is_lost_is_not_sent_again() {
     for example in EXAMPLES {
         let rig = Rig::start(example).await;
         let mut visitor = Visitor::logged_in(rig.example.address).await;
-        let reply = visitor.send("PUT /session/big", &incompressible(2 * LARGE)).await;
-        assert_eq!(reply.status, 503);
-        assert_eq!(rig.link.large_requests.load(SeqCst), 1);
+        rig.proxy.take_sent();
+        rig.proxy.trap(b"EVAL", Fault::Cut);
+        assert_eq!(visitor.send("PUT /session/a", "1").await.status, 503);
+        assert_eq!(occurrences(&rig.proxy.take_sent(), b"EVAL"), 1);
         assert!(rig.example.stop().contains("unknown"));
     }
 }
@@ -208,7 +174,7 @@ async fn an_outage_is_a_503_and_logs_nobody_out() {
     let outage = async |example| {
         let rig = Rig::start(example).await;
         let mut visitor = Visitor::logged_in(rig.example.address).await;
-        rig.link.set_down(true);
+        rig.proxy.set_down(true);
         let refused = async |route| {
             let reply = visitor.clone().send(route, "1").await;
             assert_eq!(reply.status, 503, "{example} {route}");
@@ -220,7 +186,7 @@ async fn an_outage_is_a_503_and_logs_nobody_out() {
             refused("POST /rotate"),
             refused("DELETE /session")
         );
-        rig.link.set_down(false);
+        rig.proxy.set_down(false);
         assert_eq!(visitor.session().await, json!({"user": "ada"}));
     };
     tokio::join!(
@@ -233,7 +199,7 @@ async fn only_routes_with_a_session_fail() {
     let rig = Rig::start("axum_server").await;
     let mut visitor = Visitor::logged_in(rig.example.address).await;
     let mut same = visitor.clone();
-    rig.link.set_down(true);
+    rig.proxy.set_down(true);
     // The second handler sees no error, and answers 200.
     let (page, remember) = tokio::join!(visitor.send("GET /", ""), same.send("POST /remember", ""));
     assert_eq!((page.status, remember.status), (200, 503));

@@ -104,14 +104,14 @@ async fn a_login_from_before_owners_gets_one_and_an_image_gets_no_cookie() {
 #[tokio::test]
 #[ignore = "needs Redis"]
 async fn an_outage_is_a_503() {
-    let link = crate::faults::Link::open().await;
+    let (proxy, url) = crate::faults::redis_proxy().await;
     let config = sesspack_store::Config::new().with_deadline(std::time::Duration::from_secs(1));
-    let store = sesspack_store::Store::connect(&link.url(), config).await.unwrap();
+    let store = sesspack_store::Store::connect(&url, config).await.unwrap();
     let mut visitor = Visitor::new(
         serve_axum(app(1, SessionLayer::new(store), &Arc::new(Barrier::new(2)))).await,
     );
     visitor.cookie = "id=AAAAAAAAAAAAAAAAAAAAAA".to_owned();
-    link.set_down(true);
+    proxy.set_down(true);
     assert_eq!(visitor.send("GET /me", "").await.status, 503);
 }
 

@@ -21,19 +21,19 @@ macro_rules! on_every_back_end {
             #[tokio::test]
             #[ignore = "needs PostgreSQL"]
             async fn postgres() {
-                super::$case(crate::servers::env("SESSPACK_POSTGRES_URL")).await;
+                super::$case(crate::support::env("SESSPACK_POSTGRES_URL")).await;
             }
 
             #[tokio::test]
             #[ignore = "needs Redis"]
             async fn redis() {
-                super::$case(crate::servers::env("SESSPACK_REDIS_URL")).await;
+                super::$case(crate::support::env("SESSPACK_REDIS_URL")).await;
             }
 
             #[tokio::test]
             #[ignore = "needs MongoDB"]
             async fn mongodb() {
-                super::$case(crate::servers::env("SESSPACK_MONGODB_URL")).await;
+                super::$case(crate::support::env("SESSPACK_MONGODB_URL")).await;
             }
         }
     )*};
@@ -51,6 +51,9 @@ mod login;
 mod migration;
 mod native;
 mod servers;
+#[path = "../store/support/mod.rs"]
+#[expect(dead_code, reason = "it also serves the store's tests")]
+mod support;
 mod tower;
 mod tower_overlaps;
 mod visitor;

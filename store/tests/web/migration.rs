@@ -18,7 +18,8 @@ use tower_sessions_redis_store::RedisStore;
 use tower_sessions_redis_store::fred::prelude::{Client, ClientLike, Config};
 use tower_sessions_sqlx_store::{PostgresStore, SqliteStore};
 
-use crate::servers::{env, serve_actix, serve_axum, store};
+use crate::servers::{serve_actix, serve_axum, store};
+use crate::support::env;
 use crate::visitor::Visitor;
 use crate::{actix, tower};
 

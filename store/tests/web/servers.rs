@@ -3,19 +3,20 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use actix_web::dev::HttpServiceFactory;
 use actix_web::{App, HttpServer};
 use sesspack_store::{Clock, Config, Store};
 use tokio::sync::{Mutex, mpsc};
+use tokio::time::timeout;
 
 pub const EXAMPLES: [&str; 4] = ["axum_native", "actix_native", "axum_server", "actix_server"];
 
 pub const KEY: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
 
-pub fn env(name: &str) -> String {
-    std::env::var(name).unwrap_or_else(|_| panic!("`scripts/servers env` sets {name}"))
-}
+/// After this long, a test that is waiting fails.
+pub const PATIENCE: Duration = Duration::from_mins(1);
 
 pub async fn store(url: &str) -> Store {
     store_and_clock(url).await.0
@@ -90,7 +91,8 @@ impl Example {
     }
 
     pub async fn expect(&self, line: &str) {
-        assert_eq!(self.lines.lock().await.recv().await.as_deref(), Some(line));
+        let next = timeout(PATIENCE, async { self.lines.lock().await.recv().await }).await;
+        assert_eq!(next.expect("the example prints a line").as_deref(), Some(line));
     }
 
     /// Gives a control, and waits until it has been carried out.

@@ -9,7 +9,7 @@ use actix_session::{Session, SessionExt, SessionStatus};
 use actix_web::dev::{Service, ServiceRequest, ServiceResponse, Transform, forward_ready};
 use actix_web::error::InternalError;
 use actix_web::http::header::{COOKIE, HeaderValue};
-use actix_web::{HttpMessage, ResponseError};
+use actix_web::{HttpMessage, HttpResponse, ResponseError};
 use foldhash::quality::RandomState;
 use futures_util::future::LocalBoxFuture;
 
@@ -21,7 +21,7 @@ use crate::adapters::previous::attach;
 use crate::adapters::timeouts::{slide_after, slide_if_slow};
 use crate::error::{Error, Result};
 use crate::web::actix::close_with_error;
-use crate::web::headers::{finish, is_shared};
+use crate::web::headers::{explain, finish, is_shared};
 use crate::web::settings::Settings;
 use crate::web::shared::Closing;
 use crate::web::slot::{CookieHeaders, Slot};
@@ -167,8 +167,15 @@ async fn save(
     preconditions.save(&mut flow).await
 }
 
+/// An error whose response has the failure's status. It has a body only where the visitor can act on the cause.
 fn refusal(error: Error, cookies: Vec<String>) -> actix_web::Error {
-    let mut response = error.error_response();
+    let explanation = explain(&error);
+    let mut response = match error {
+        Error::CookieTooLarge { .. } | Error::TooManySessions(_) => {
+            HttpResponse::build(error.status_code()).body(explanation)
+        }
+        _ => HttpResponse::new(error.status_code()),
+    };
     finish(response.headers_mut(), cookies);
     InternalError::from_response(error, response).into()
 }

@@ -1,6 +1,6 @@
 //! A TCP relay in front of a real server, which can hold up or cut a connection.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -29,13 +29,14 @@ struct State {
     releases: Semaphore,
     sprung: AtomicUsize,
     sent: Mutex<Vec<u8>>,
+    is_down: AtomicBool,
 }
 
 impl Proxy {
     pub async fn to(server_port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let (trap, sprung, sent) = Default::default();
-        let state = Arc::new(State { trap, releases: Semaphore::new(0), sprung, sent });
+        let (trap, sprung, sent, is_down) = Default::default();
+        let state = Arc::new(State { trap, releases: Semaphore::new(0), sprung, sent, is_down });
         let proxy = Self { port: listener.local_addr().unwrap().port(), state: Arc::clone(&state) };
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
@@ -48,6 +49,11 @@ impl Proxy {
     /// Applies `fault` to the next request that holds `marker`.
     pub fn trap(&self, marker: &[u8], fault: Fault) {
         *self.state.trap.lock().unwrap() = Some((marker.to_vec(), fault));
+    }
+
+    /// While it is down, it closes each connection that sends anything.
+    pub fn set_down(&self, is_down: bool) {
+        self.state.is_down.store(is_down, Ordering::SeqCst);
     }
 
     /// How many faults have run their course: a cut, or a held request that the server has answered.
@@ -85,7 +91,7 @@ async fn relay(mut client: TcpStream, server_port: u16, state: Arc<State>) -> st
                 }
             },
         };
-        if request.is_empty() {
+        if request.is_empty() || state.is_down.load(Ordering::SeqCst) {
             return Ok(());
         }
         state.sent.lock().unwrap().extend(request);
@@ -100,10 +106,8 @@ async fn relay(mut client: TcpStream, server_port: u16, state: Arc<State>) -> st
         if let Some((_, fault)) = trap {
             let length = server.read(&mut down).await?;
             state.sprung.fetch_add(1, Ordering::SeqCst);
-            match fault {
-                Fault::Cut | Fault::Drop => return Ok(()),
-                Fault::Hold => client.write_all(&down[..length]).await?,
-            }
+            let Fault::Hold = fault else { return Ok(()) };
+            client.write_all(&down[..length]).await?;
         }
     }
 }
