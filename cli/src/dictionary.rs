@@ -9,7 +9,7 @@ use clap::ValueHint;
 use sesspack::{Codec, Dictionary};
 use tempfile::NamedTempFile;
 
-use crate::text;
+use crate::{input, text};
 
 /// Far past any dictionary, so that a wrong file is refused without being read whole.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -32,7 +32,7 @@ pub fn load(path: &Path) -> Result<Dictionary> {
         File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
         Ok(Dictionary::from_bytes(&bytes)?)
     };
-    read().with_context(|| format!("dictionary {}", path.display()))
+    read().with_context(|| format!("dictionary {}", input::name(path)))
 }
 
 /// Replaces `path` in one step, with a file that only its owner can read.

@@ -1,7 +1,7 @@
 //! Cuts a file or standard input into records: JSON objects, or else lines.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -12,7 +12,16 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// How messages and tables refer to `path`.
 pub fn name(path: &Path) -> String {
-    if is_standard_input(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+    let name = path.display().to_string();
+    // A URL, a session or a key that was given in a file's place is not repeated.
+    let is_key = name.len() >= 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    match is_standard_input(path) {
+        true => "<stdin>".to_owned(),
+        false if (is_key || name.contains(['@', '{', '='])) && !path.exists() => {
+            "<file>".to_owned()
+        }
+        false => name,
+    }
 }
 
 /// Calls `handle` with the first line's number and the text of each record. A record is a JSON
@@ -65,7 +74,14 @@ impl Records {
                 (b'[', None) => self.array_index = Some(0),
                 (b']', Some(_)) => self.array_index = None,
                 (b',', Some(_)) => {}
-                _ if byte.is_ascii_whitespace() || BYTE_ORDER_MARK.contains(&byte) => {}
+                _ if byte.is_ascii_whitespace() => {}
+                // No record starts with this byte.
+                _ if byte == BYTE_ORDER_MARK[0] => {
+                    let mut start = Vec::new();
+                    (&mut self.reader).take(3).read_to_end(&mut start)?;
+                    ensure!(start == BYTE_ORDER_MARK, "this is neither a JSON object nor hex");
+                    continue;
+                }
                 _ => return Ok(true),
             }
             self.reader.consume(1);

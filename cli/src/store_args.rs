@@ -140,6 +140,9 @@ pub fn hide_secrets(mut error: clap::Error) -> clap::Error {
     let misplaced = match error.kind() {
         clap::error::ErrorKind::UnknownArgument => ContextKind::InvalidArg,
         clap::error::ErrorKind::InvalidSubcommand => ContextKind::InvalidSubcommand,
+        clap::error::ErrorKind::InvalidValue | clap::error::ErrorKind::ValueValidation => {
+            ContextKind::InvalidValue
+        }
         _ => return error,
     };
     if !error.get(misplaced).is_some_and(|argument| is_name(&argument.to_string())) {

@@ -89,7 +89,8 @@ fn confirm(question: &str, revocation: &Revocation) -> Result<()> {
     if revocation.yes {
         return Ok(());
     }
-    write!(io::stderr(), "{question} [y/N] ")?;
+    // Passed on as it is, a closed pipe would end the command with success.
+    ensure!(write!(io::stderr(), "{question} [y/N] ").is_ok(), "cannot ask, so nothing was ended");
     match io::stdin().lines().next().transpose()? {
         Some(answer) if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") => Ok(()),
         Some(_) => bail!("nothing was ended"),

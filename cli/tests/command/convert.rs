@@ -159,7 +159,34 @@ fn what_has_no_json_form_points_to_inspect() {
 
 #[test]
 fn an_endless_line_is_refused() {
-    assert!(fails(&["encode"], vec![b' '; (64 << 20) + 1]).contains("over the limit of 64 MiB"));
+    for byte in [b' ', b'a', b'{'] {
+        assert!(fails(&["encode"], vec![byte; (64 << 20) + 1]).contains("the limit of 64 MiB"));
+    }
+}
+
+#[test]
+fn part_of_a_byte_order_mark_is_not_skipped() {
+    for stray in [&b"\xEF"[..], b"\xEF\xBB", b"\xBB\xBF", b"\xBF"] {
+        assert!(fails(&["encode"], [stray, line("1").as_bytes()].concat()).contains("<stdin>:1"));
+    }
+}
+
+#[test]
+fn a_secret_in_another_arguments_place_is_not_repeated() {
+    let (url, key) = ("redis://:hunter2@host", "c0ffee00".repeat(8));
+    let session = line(r#""hunter2""#);
+    for args in [
+        &["compare", url][..],
+        &["encode", &session],
+        &["encode", "-d", &key],
+        &["stats", "--top", url],
+        &["completions", url],
+    ] {
+        let output = command(args).stdin(Stdio::null()).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && !message.is_empty());
+        assert!(!message.contains("hunter2") && !message.contains("c0ffee"), "{message}");
+    }
 }
 
 #[test]

@@ -6,3 +6,4 @@ mod revoking;
 mod rewriting;
 mod run;
 mod secrets;
+mod sql;

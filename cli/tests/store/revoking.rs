@@ -42,7 +42,11 @@ async fn a_users_sessions_end_only_after_a_yes(place: Place) {
     assert!(revoke("n\n").fails().err.starts_with("End the 2 sessions of ada?"));
     assert_eq!(store.count().await.unwrap(), 3);
 
-    assert_eq!(revoke("y\n").finish().out, "Ended 2 sessions.\n");
+    revoke("y\n").with_closed_error_pipe().fails();
+    assert_eq!(store.count().await.unwrap(), 3);
+
+    let confirmed = revoke("y\n").finish();
+    assert_eq!((confirmed.status, confirmed.out.as_str()), (Some(0), "Ended 2 sessions.\n"));
     assert_eq!(store.count().await.unwrap(), 1);
     assert_eq!(place.sesspack(&["revoke", "--user", "bob"]).succeeds(), "Ended 1 session.\n");
 }

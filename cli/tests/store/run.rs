@@ -41,6 +41,11 @@ impl Run {
         self
     }
 
+    pub fn with_closed_error_pipe(mut self) -> Self {
+        self.0.stderr(std::io::pipe().unwrap().1);
+        self
+    }
+
     pub fn finish(mut self) -> Finished {
         let output = self.0.output().unwrap();
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
