@@ -1,4 +1,7 @@
-//! The corpus, as the benchmarks read it.
+//! The corpus as the benchmarks read it, and the stores that they compare.
+
+#[expect(missing_docs, missing_debug_implementations, async_fn_in_trait, reason = "no API")]
+pub mod contenders;
 
 use serde_json::{Map, Value};
 

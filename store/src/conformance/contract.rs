@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
+use futures_util::future::join_all;
 use sesspack::SessionId;
 
 use super::steps::{noise, start};
@@ -14,7 +15,7 @@ use crate::store::Store;
 const HOUR: Duration = Duration::from_hours(1);
 
 /// One key of the back end.
-struct Slot(Store, Handle);
+struct Place(Store, Handle);
 
 fn new_write(record: &Bytes, version: u64, expiry: Expiry) -> Write<'_> {
     Write { record, version: Version(version), expiry, depends_on: None }
@@ -24,7 +25,7 @@ fn in_hours(hours: u32) -> SystemTime {
     SystemTime::now() + HOUR * hours
 }
 
-impl Slot {
+impl Place {
     fn new(store: &Store) -> Self {
         Self(store.clone(), Handle::of(&SessionId::generate().unwrap()))
     }
@@ -87,46 +88,60 @@ impl Slot {
 }
 
 pub(super) async fn versions_guard_every_write(store: Store) {
-    let slot = Slot::new(&store);
-    assert!(slot.insert("one", u64::MAX, Expiry::At(in_hours(1))).await);
-    assert!(!slot.insert("two", 2, Expiry::Never).await);
-    let first = slot.read().await.unwrap();
+    let place = Place::new(&store);
+    assert!(place.insert("one", u64::MAX, Expiry::At(in_hours(1))).await);
+    assert!(!place.insert("two", 2, Expiry::Never).await);
+    let first = place.read().await.unwrap();
     assert_eq!((&first.record[..], first.version), (&b"one"[..], Version(u64::MAX)));
 
-    let second = slot.swap(&first, b"two", 2, Expiry::Unchanged).await.unwrap();
-    assert!(slot.swap(&first, b"stale", 3, Expiry::Never).await.is_none());
-    assert!(!slot.extend(1, 9).await && !slot.delete(Some(1)).await);
-    assert_eq!(slot.hours_left().await, Some(1));
-    assert!(slot.extend(2, 3).await && slot.extend(2, 2).await);
-    assert_eq!(slot.hours_left().await, Some(3), "an extension never shortens");
+    let second = place.swap(&first, b"two", 2, Expiry::Unchanged).await.unwrap();
+    assert!(place.swap(&first, b"stale", 3, Expiry::Never).await.is_none());
+    assert!(!place.extend(1, 9).await && !place.delete(Some(1)).await);
+    assert_eq!(place.hours_left().await, Some(1));
+    assert!(place.extend(2, 3).await && place.extend(2, 2).await);
+    assert_eq!(place.hours_left().await, Some(3), "an extension never shortens");
 
-    let third = slot.swap(&second, b"three", 3, Expiry::Never).await.unwrap();
-    assert!(slot.extend(3, 1).await);
-    assert_eq!(slot.hours_left().await, None);
-    slot.swap(&third, b"tombstone", Version::TOMBSTONE.0, Expiry::At(in_hours(1))).await.unwrap();
-    assert!(!slot.delete(None).await);
-    assert_eq!(slot.hours_left().await, Some(1));
-    assert!(slot.delete(Some(Version::TOMBSTONE.0)).await);
+    let third = place.swap(&second, b"three", 3, Expiry::Never).await.unwrap();
+    assert!(place.extend(3, 1).await);
+    assert_eq!(place.hours_left().await, None);
+    place.swap(&third, b"tombstone", Version::TOMBSTONE.0, Expiry::At(in_hours(1))).await.unwrap();
+    assert!(!place.delete(None).await);
+    assert_eq!(place.hours_left().await, Some(1));
+    assert!(place.delete(Some(Version::TOMBSTONE.0)).await);
 
-    assert!(slot.swap(&third, b"late", 4, Expiry::Never).await.is_none());
-    assert!(!slot.extend(3, 1).await && !slot.delete(None).await && slot.read().await.is_none());
+    assert!(place.swap(&third, b"late", 4, Expiry::Never).await.is_none());
+    assert!(!place.extend(3, 1).await && !place.delete(None).await && place.read().await.is_none());
+}
+
+pub(super) async fn overlapping_inserts_each_get_their_own_answer(store: Store) {
+    let places = [(); 30].map(|()| Place::new(&store));
+    let is_free = |index: usize| !index.is_multiple_of(3);
+    for place in places.iter().step_by(3) {
+        assert!(place.insert("old", 1, Expiry::At(in_hours(1))).await);
+    }
+    let inserts = places.iter().map(|place| place.insert("new", 2, Expiry::At(in_hours(1))));
+    assert_eq!(join_all(inserts).await, Vec::from_iter((0..30).map(is_free)));
+    for (index, stored) in join_all(places.iter().map(Place::read)).await.into_iter().enumerate() {
+        assert_eq!(stored.unwrap().record, if is_free(index) { "new" } else { "old" });
+    }
+    assert_eq!(join_all(places.iter().map(|place| place.delete(None))).await, [true; 30]);
 }
 
 pub(super) async fn an_expired_record_is_absent(store: Store) {
-    let slot = Slot::new(&store);
-    assert!(slot.insert("one", 1, Expiry::Never).await);
+    let place = Place::new(&store);
+    assert!(place.insert("one", 1, Expiry::Never).await);
     let past = Expiry::At(SystemTime::now() - HOUR);
-    let expired = slot.swap(&slot.read().await.unwrap(), b"two", 2, past).await.unwrap();
+    let expired = place.swap(&place.read().await.unwrap(), b"two", 2, past).await.unwrap();
     // A server's own clock cannot be moved, and its shortest time to live is a millisecond.
     tokio::time::sleep(Duration::from_millis(5)).await;
-    assert!(slot.read().await.is_none() && !slot.extend(2, 1).await);
-    assert!(slot.swap(&expired, b"three", 3, Expiry::Never).await.is_none());
-    assert!(!slot.delete(None).await);
-    assert!(slot.insert("four", 4, Expiry::Never).await && slot.delete(None).await);
+    assert!(place.read().await.is_none() && !place.extend(2, 1).await);
+    assert!(place.swap(&expired, b"three", 3, Expiry::Never).await.is_none());
+    assert!(!place.delete(None).await);
+    assert!(place.insert("four", 4, Expiry::Never).await && place.delete(None).await);
 }
 
 pub(super) async fn reads_are_bounded(store: Store) {
-    let [short, long, missing] = [(); 3].map(|()| Slot::new(&store));
+    let [short, long, missing] = [(); 3].map(|()| Place::new(&store));
     assert!(
         short.insert("123", 1, Expiry::Never).await
             && long.insert("1234", 1, Expiry::At(in_hours(1))).await
@@ -145,9 +160,9 @@ pub(super) async fn reads_are_bounded(store: Store) {
 }
 
 pub(super) async fn a_large_record_takes_any_edit(store: Store) {
-    let (slot, mut random) = (Slot::new(&store), fastrand::Rng::with_seed(0));
-    assert!(slot.insert(&noise(0, 9000), 1, Expiry::At(in_hours(1))).await);
-    let mut old = slot.read().await.unwrap();
+    let (place, mut random) = (Place::new(&store), fastrand::Rng::with_seed(0));
+    assert!(place.insert(&noise(0, 9000), 1, Expiry::At(in_hours(1))).await);
+    let mut old = place.read().await.unwrap();
     for version in 2..80 {
         let mut record = old.record.to_vec();
         for _ in 0..random.u8(..4) {
@@ -155,21 +170,22 @@ pub(super) async fn a_large_record_takes_any_edit(store: Store) {
             let [removed, added] = [(); 2].map(|()| random.choice([0, 1, 1, 40, 300]).unwrap());
             record.splice(at..record.len().min(at + removed), noise(version, added).bytes());
         }
-        let written = slot.swap(&old, &record, version, Expiry::Unchanged).await.unwrap();
-        let read = slot.read().await.unwrap();
+        let written = place.swap(&old, &record, version, Expiry::Unchanged).await.unwrap();
+        let read = place.read().await.unwrap();
         assert!(read.record == record && read.version == Version(version), "edit {version}");
         old = if random.bool() { written } else { read };
     }
-    assert_eq!(slot.hours_left().await, Some(1));
+    assert_eq!(place.hours_left().await, Some(1));
     for (version, expiry, hours) in [
         (80, Expiry::Never, None),
         (81, Expiry::Unchanged, None),
         (82, Expiry::At(in_hours(2)), Some(2)),
     ] {
-        old = slot.swap(&old, &[&old.record[..], b"more"].concat(), version, expiry).await.unwrap();
-        assert_eq!(slot.hours_left().await, hours);
+        old =
+            place.swap(&old, &[&old.record[..], b"more"].concat(), version, expiry).await.unwrap();
+        assert_eq!(place.hours_left().await, hours);
     }
-    assert!(slot.delete(None).await);
+    assert!(place.delete(None).await);
 }
 
 pub(super) async fn a_scan_finds_every_session(store: Store) {

@@ -37,6 +37,7 @@ pub async fn run(store: &Store) {
     }
     start![
         contract::versions_guard_every_write,
+        contract::overlapping_inserts_each_get_their_own_answer,
         contract::an_expired_record_is_absent,
         contract::reads_are_bounded,
         contract::a_large_record_takes_any_edit,

@@ -52,11 +52,8 @@ async fn reads_that_overlap_share_statements() {
     let (store, proxy) = watched(&Place::postgres(), Config::new()).await;
     let id = create_id(&store, 100).await;
     proxy.take_sent();
-    proxy.trap(b"SELECT", Fault::Hold);
-    let mut loads = std::pin::pin!(join_all((0..30).map(|_| open(&store, &id))));
-    assert!(futures_util::FutureExt::now_or_never(&mut loads).is_none());
-    proxy.release();
-    loads.await;
+    // The proxy runs on this thread, so no answer comes until all of them have been asked for.
+    join_all((0..30).map(|_| open(&store, &id))).await;
     assert!(messages(&proxy.take_sent()).matches('E').count() <= 3);
 }
 

@@ -246,7 +246,7 @@ async fn fail_over(shard: &mut Shard) {
 /// Revokes 1,000 users while each one's session keeps getting new ids. Answers how many escaped.
 async fn revoke_while_rotating(stores: &[Store]) -> usize {
     let race = async |(web, operator): (Store, Store), lane: usize| {
-        let mut escaped = 0;
+        let (mut escaped, mut rotations) = (0, 0);
         for turn in 0..50 {
             let (user, mut session) = (format!("user {lane} {turn}"), web.new_session().unwrap());
             session.log_in(&user).unwrap();
@@ -254,8 +254,10 @@ async fn revoke_while_rotating(stores: &[Store]) -> usize {
             let rotate = async {
                 for _ in 0..3 {
                     session.rotate().unwrap();
-                    if !matches!(session.commit().await, Ok(Outcome::Rotated)) {
-                        break;
+                    match session.commit().await {
+                        Ok(Outcome::Rotated) => rotations += 1,
+                        Ok(Outcome::Gone) | Err(Error::Ended) => break,
+                        other => panic!("a rotation gave {other:?}"),
                     }
                 }
             };
@@ -266,6 +268,7 @@ async fn revoke_while_rotating(stores: &[Store]) -> usize {
             tokio::join!(rotate, revoke);
             escaped += usize::from(web.load(session.id().unwrap()).await.unwrap().is_some());
         }
+        assert!(rotations > 0);
         escaped
     };
     let lanes = (0..20).map(|lane| race((stores[lane].clone(), stores[lane + 20].clone()), lane));

@@ -28,7 +28,9 @@ async fn the_least_recently_used_session_goes_first() {
     let store = small_store().await;
     let (a, b) = (create_id(&store, THIRD).await, create_id(&store, THIRD).await);
     let c = create_id(&store, THIRD).await;
-    open(&store, &a).await;
+    for id in [&b, &a, &c] {
+        open(&store, id).await;
+    }
     create_id(&store, THIRD).await;
     assert_eq!(live(&store, [&a, &b, &c]).await, [true, false, true]);
     assert_eq!(store.stats().evictions, 1);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use sesspack_store::{Config, Error, Handle, Outcome, Store};
 
 use crate::support::proxy::{Fault, Proxy, occurrences};
@@ -98,6 +99,30 @@ async fn a_small_change_sends_little_whatever_the_session_holds() {
 
 #[tokio::test]
 #[ignore = "needs Redis and MongoDB"]
+async fn the_health_check_follows_an_outage() {
+    for server in SERVERS {
+        let (store, proxy) = behind_proxy(server).await;
+        proxy.set_down(true);
+        assert!(store.check_health().await.is_err_and(|error| error.is_outage()), "{server}");
+        proxy.set_down(false);
+        eventually("it is healthy again", async || store.check_health().await.is_ok()).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs MongoDB"]
+async fn reads_and_inserts_that_overlap_share_commands_on_mongodb() {
+    let (store, proxy) = behind_proxy("SESSPACK_MONGODB_URL").await;
+    proxy.take_sent();
+    // The proxy runs on this thread, so no answer comes until all of them have been asked for.
+    let ids = join_all((0..30).map(|_| create_id(&store, 0))).await;
+    assert!((1..=8).contains(&occurrences(&proxy.take_sent(), b"insert\0")));
+    join_all(ids.iter().map(|id| open(&store, id))).await;
+    assert!((1..=8).contains(&occurrences(&proxy.take_sent(), b"find\0")));
+}
+
+#[tokio::test]
+#[ignore = "needs Redis and MongoDB"]
 async fn a_logout_gets_through_a_connection_that_was_dropped() {
     for (server, fault) in
         SERVERS.into_iter().flat_map(|it| [(it, Fault::Drop), (it, Fault::Cut), (it, Fault::Hold)])
@@ -108,6 +133,8 @@ async fn a_logout_gets_through_a_connection_that_was_dropped() {
         proxy.trap(Handle::of(&id).as_bytes(), fault);
         assert!(session.delete().await.unwrap(), "{server}");
         assert!(store.load(&id).await.unwrap().is_none());
+        proxy.release();
+        eventually("the fault is over", async || proxy.faults_done() == 1).await;
     }
 }
 

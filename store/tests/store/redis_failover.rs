@@ -14,10 +14,11 @@ async fn a_logout_waits_for_a_replica_and_reports_one_that_is_stuck_or_gone() {
     let store = connect(&primary.url().replace("//", "//app:secret@")).await;
     primary.admin().await.await_replica().await;
     let ids = [create_id(&store, 0).await, create_id(&store, 0).await];
+    primary.admin().await.run::<()>("CONFIG RESETSTAT").await;
     assert!(store.delete(&ids[0]).await.unwrap());
     assert_eq!(replica.admin().await.run::<u32>("DBSIZE").await, 1);
-
-    assert!(primary.admin().await.info("cmdstat_wait").await.starts_with("calls="));
+    // One `WAIT` counts the replicas as the connection opens, and one follows the logout.
+    assert!(primary.admin().await.info("cmdstat_wait").await.starts_with("calls=2,"));
 
     let unconfirmed = store.stats().unconfirmed_deletes;
     replica.signal("-STOP");

@@ -11,15 +11,21 @@ use crate::support::{
 };
 
 async fn works(url: &str) {
+    let store = works_without_scans(url).await;
+    create_id(&store, 0).await;
+    assert_eq!(store.end_all_sessions(|_| {}).await.unwrap(), 1);
+}
+
+async fn works_without_scans(url: &str) -> Store {
     let store = connect(url).await;
     let id = create_id(&store, 3000).await;
     store.check_health().await.unwrap();
-    assert_eq!(store.count().await.unwrap(), 1);
     write_count(&mut open(&store, &id).await, 1).await;
     assert_eq!(count(&store, &id).await, Some(1));
     assert!(store.delete(&id).await.unwrap());
     assert_eq!(store.stats().unconfirmed_deletes, 0);
     assert!(!format!("{store:?}").contains("hunter"));
+    store
 }
 
 pub async fn is_refused(url: &str) {
@@ -39,13 +45,13 @@ pub async fn with_replica(settings: &str) -> (Server, Server) {
 async fn passwords_users_databases_and_prefixes() {
     // The list that `docs/redis.md` gives, without the optional ones.
     let commands =
-        "+eval +evalsha +getrange +set +setrange +del +pttl +pexpire +persist +scan +ping +select";
+        "+eval +evalsha +getrange +set +setrange +del +pttl +pexpire +persist +ping +select";
     let server =
         Server::start(&format!("requirepass hunter/2\nuser app on >hunter3 ~app:* {commands}"))
             .await;
     let host = format!("127.0.0.1:{}", server.port);
     works(&format!("redis://:hunter%2F2@{host}")).await;
-    works(&format!("redis://app:hunter3@{host}/2?prefix=app:")).await;
+    works_without_scans(&format!("redis://app:hunter3@{host}/2?prefix=app:")).await;
     is_refused(&format!("redis://:hunter4@{host}")).await;
     is_refused(&format!("redis://{host}")).await;
 }

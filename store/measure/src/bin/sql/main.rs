@@ -5,9 +5,6 @@
 //! cargo run --release -p sesspack-store-measure --bin sql -- requests postgres
 //! ```
 
-#[path = "../store/contenders.rs"]
-#[expect(dead_code, reason = "it also serves the other stores' benchmark")]
-mod contenders;
 mod database;
 mod requests;
 mod sizes;

@@ -11,9 +11,9 @@ use tokio::task::JoinSet;
 use tower_sessions::session::Id;
 use tower_sessions_sqlx_store::{PostgresStore, SqliteStore};
 
-use crate::contenders::{Contender, Tower};
 use crate::database::{Pool, SCHEMA};
 use crate::{Result, Sample};
+use sesspack_store_measure::contenders::{Contender, Tower};
 
 /// A prime, so that every session gets its share of the writes.
 pub const SESSIONS: usize = 10_007;

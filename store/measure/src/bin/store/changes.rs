@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use sesspack_store::{Clock, Config, Store};
 
-use crate::contenders::{Contender, log_in};
 use crate::large::{Change, LargeSession, commit};
 use crate::proxy::Proxy;
 use crate::{Result, samples};
+use sesspack_store_measure::contenders::{Contender, log_in};
 
 const ATTRIBUTES: [usize; 7] = [8, 16, 24, 100, 1000, 10_000, 75_000];
 

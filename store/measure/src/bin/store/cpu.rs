@@ -8,11 +8,11 @@ use futures_util::future::try_join_all;
 use sesspack_store::{Config, Store};
 use tokio::runtime::Builder;
 
-use crate::contenders::{Contender, Population};
 use crate::process::cpu_time;
 use crate::report::median;
 use crate::server::Server;
 use crate::{Result, Sample, all_samples};
+use sesspack_store_measure::contenders::{Contender, Population};
 
 const SESSIONS: usize = 10_000;
 const CLIENTS: usize = 64;

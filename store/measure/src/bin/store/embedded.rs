@@ -7,10 +7,10 @@ use sesspack_store::{Config, Store};
 use tower_sessions::MemoryStore;
 use tower_sessions_moka_store::MokaStore;
 
-use crate::contenders::{Contender, OlderTower, Population, Tower};
 use crate::process::memory_bytes;
 use crate::report::{Report, median};
 use crate::{FILES, Result, Sample, samples};
+use sesspack_store_measure::contenders::{Contender, OlderTower, Population, Tower};
 
 const STORES: [&str; 3] = ["sesspack", "memory", "moka"];
 const SESSIONS: usize = 10_000;

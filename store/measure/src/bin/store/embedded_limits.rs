@@ -6,9 +6,9 @@ use serde_bytes::ByteBuf;
 use sesspack_store::backend::Memory;
 use sesspack_store::{Config, Outcome, Store};
 
-use crate::contenders::Contender;
 use crate::process::memory_bytes;
 use crate::{Result, samples};
+use sesspack_store_measure::contenders::Contender;
 
 const BUDGET: usize = 64 << 20;
 

@@ -2,7 +2,6 @@
 //! the commands, and what they print.
 
 mod changes;
-mod contenders;
 mod cpu;
 mod embedded;
 mod embedded_limits;

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use sesspack_store::{Config, Store};
 
-use crate::contenders::{Contender, log_in};
 use crate::process::memory_bytes;
 use crate::report::median;
 use crate::server::Server;
 use crate::{Result, Sample, all_samples};
+use sesspack_store_measure::contenders::{Contender, log_in};
 
 const SESSIONS: usize = 1_000_000;
 const FEW: usize = 1000;

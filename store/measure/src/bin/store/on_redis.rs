@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use futures_util::future::try_join_all;
 use sesspack_store::{Config, KeyRing, Store};
 
-use crate::contenders::{Contender, Population};
 use crate::report::{Report, median};
 use crate::server::Server;
 use crate::{FILES, Result, Sample, samples};
+use sesspack_store_measure::contenders::{Contender, Population};
 
 const SESSIONS: usize = 10_000;
 const CONCURRENT_REQUESTS: usize = 64;

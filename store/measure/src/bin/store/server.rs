@@ -7,7 +7,7 @@ use tower_sessions_redis_store::RedisStore;
 use tower_sessions_redis_store::fred::prelude::{self as fred, ClientLike};
 
 use crate::Result;
-use crate::contenders::Tower;
+use sesspack_store_measure::contenders::Tower;
 
 pub struct Server {
     process: Child,

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use sesspack_store::{Config, Handle, Store};
 use tokio::task::JoinSet;
 
-use crate::contenders::Contender;
 use crate::process::cpu_time;
 use crate::server::Server;
 use crate::{Result, all_samples};
+use sesspack_store_measure::contenders::Contender;
 
 const WAITERS: usize = 10_000;
 const WATCHED_FOR: Duration = Duration::from_secs(10);

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use sesspack_store::sesspack::SessionId;
 use sesspack_store::{Config, Outcome, Store};
 
-use crate::contenders::Contender;
 use crate::{Result, samples};
+use sesspack_store_measure::contenders::Contender;
 
 const WRITERS: usize = 50;
 const WRITES_EACH: u64 = 200;
