@@ -1,6 +1,7 @@
 //! Measures the store beside tower-sessions' stores, on the corpus. `docs/store-performance.md` has
 //! the commands, and what they print.
 
+mod any_store;
 mod changes;
 mod cpu;
 mod embedded;
@@ -19,7 +20,7 @@ mod writers;
 use sesspack_store_measure::{FILES, Result, Sample, samples, samples_of};
 
 const USAGE: &str = "usage: store embedded | embedded-limits | redis | cpu | slowest | waiters \
-                     | million SESSPACK_COMMAND | changes URL | writers URL";
+                     | million SESSPACK_COMMAND | any URL | changes URL | writers URL";
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -32,6 +33,7 @@ async fn main() -> Result<()> {
         ["slowest"] => slowest::measure().await,
         ["waiters"] => waiters::measure().await,
         ["million", command] => million::measure(command).await,
+        ["any", url] => any_store::measure(url).await,
         ["changes", url] => changes::measure(url).await,
         ["writers", url] => writers::measure(url).await,
         // Those above run these in processes of their own.
