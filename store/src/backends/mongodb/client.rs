@@ -9,7 +9,7 @@ use mongodb::bson::{Bson, doc};
 use mongodb::options::WriteConcern;
 use tokio::time::Instant;
 
-use super::document::{self, HANDLE_SUBTYPE, at_most, date, id, unexpired, with_version};
+use super::document::{self, HANDLE_SUBTYPE, at_most, date, id, with_version};
 use super::driver::{Driver, Sessions};
 use super::inserts::Inserts;
 use super::setup;
@@ -92,11 +92,11 @@ impl Backend for MongoDb {
         new: Write<'_>,
         call: Call<'_>,
     ) -> Result<Swapped> {
-        let (filter, (pipeline, lease)) =
+        let (filter, (change, lease)) =
             (with_version(key, Some(old.version)), document::update(old, new));
         let update = |sessions: Sessions| {
             let concern = self.driver.concern(call.deadline);
-            async move { sessions.update_one(filter, pipeline).write_concern(concern).await }
+            async move { sessions.update_one(filter, change).write_concern(concern).await }
         };
         Ok(match self.driver.write(call.deadline, update).await?.matched_count {
             0 => Swapped::Changed(None),
@@ -170,7 +170,7 @@ impl ReadMany for Driver {
         max_bytes: usize,
         deadline: Instant,
     ) -> Result<Vec<Found>> {
-        let filter = unexpired(doc! { "$in": keys.iter().map(id).collect::<Vec<Bson>>() });
+        let filter = doc! { "_id": { "$in": keys.iter().map(id).collect::<Vec<Bson>>() } };
         let found = self.find_all(filter, at_most(max_bytes), deadline).await?;
         let by_id: HashMap<&[u8], _> =
             found.iter().filter_map(|it| Some((it.get_binary("_id").ok()?.bytes, it))).collect();

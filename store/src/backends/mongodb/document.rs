@@ -16,6 +16,7 @@ use std::time::SystemTime;
 
 use mongodb::bson::spec::BinarySubtype;
 use mongodb::bson::{Binary, Bson, DateTime, Document, RawBsonRef, RawDocument, bson, doc};
+use mongodb::options::UpdateModifications;
 
 use crate::backend::splice::{ALWAYS_WHOLE, splice};
 use crate::backend::{Expiry, Found, Lease, Stored, Version, Write};
@@ -68,6 +69,10 @@ pub(super) fn expiry(document: &RawDocument) -> Option<SystemTime> {
 /// A field of the wrong type makes the record short, which the store takes for corrupt.
 pub(super) fn read(document: &RawDocument) -> Found {
     let expires_at = expiry(document);
+    // In the query, this condition would cost the server more than the rest of the read.
+    if expires_at.is_some_and(|time| time <= SystemTime::now()) {
+        return Found::Nothing;
+    }
     let Ok(Some(chunks)) = document.get("r") else { return Found::TooLarge { expires_at } };
     let (mut record, mut ends) = (Vec::new(), Vec::new());
     for chunk in chunks.as_array().into_iter().flatten() {
@@ -92,17 +97,18 @@ pub(super) fn whole(key: &Handle, new: Write<'_>) -> (Document, Lease) {
     (document, Lease::new(ChunkEnds(ends)))
 }
 
-/// The pipeline that turns `old` into `new`.
-pub(super) fn update(old: &Stored, new: Write<'_>) -> (Vec<Document>, Lease) {
-    let (chunks, ends) = spliced(old, new.record).unwrap_or_else(|| {
-        let mut ends = Vec::new();
-        (cut(new.record, 0..new.record.len(), &mut ends), ends)
-    });
-    let mut set = fields(new, chunks);
-    if new.expiry == Expiry::Never {
-        set.insert("e", "$$REMOVE");
+/// The update that turns `old` into `new`. Only a splice needs a pipeline, which costs the server more.
+pub(super) fn update(old: &Stored, new: Write<'_>) -> (UpdateModifications, Lease) {
+    let drops_expiry = new.expiry == Expiry::Never;
+    if let Some((chunks, ends)) = spliced(old, new.record) {
+        let mut pipeline = vec![doc! { "$set": fields(new, chunks) }];
+        pipeline.extend(drops_expiry.then(|| doc! { "$unset": "e" }));
+        return (pipeline.into(), Lease::new(ChunkEnds(ends)));
     }
-    (vec![doc! { "$set": set }], Lease::new(ChunkEnds(ends)))
+    let mut ends = Vec::new();
+    let mut update = doc! { "$set": fields(new, cut(new.record, 0..new.record.len(), &mut ends)) };
+    update.extend(drops_expiry.then(|| ("$unset".into(), bson!({ "e": "" }))));
+    (update.into(), Lease::new(ChunkEnds(ends)))
 }
 
 fn fields(new: Write<'_>, chunks: Bson) -> Document {
