@@ -99,7 +99,7 @@ impl Records {
             let buffer = self.reader.fill_buf()?;
             let end = match &mut object {
                 Some(object) => object.find(buffer),
-                None => buffer.iter().position(|&byte| byte == b'\n'),
+                None => buffer.iter().position(|byte| b"\r\n".contains(byte)),
             };
             let len = end.unwrap_or(buffer.len());
             self.text.extend_from_slice(&buffer[..len]);
