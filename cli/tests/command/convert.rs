@@ -54,6 +54,7 @@ fn line_ends_blank_lines_and_byte_order_marks_change_nothing() {
     let untidy = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n \r\n\n").trim_end());
     assert_eq!(succeeds(&["encode"], untidy(&clean)), hex);
     assert_eq!(succeeds(&["decode"], untidy(&hex.to_uppercase())), clean);
+    assert_eq!(succeeds(&["decode"], hex.replace('\n', "\r")), clean);
 }
 
 #[test]

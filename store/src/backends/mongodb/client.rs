@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use mongodb::Database;
 use mongodb::bson::{Bson, doc};
 use mongodb::options::WriteConcern;
+use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::document::{self, HANDLE_SUBTYPE, at_most, date, id, with_version};
@@ -44,6 +46,8 @@ const LOGOUT_WAIT: Duration = Duration::from_millis(800);
 pub struct MongoDb {
     driver: Driver,
     reads: Reads,
+    /// Each read holds a permit, which only counts it.
+    readers: Arc<Semaphore>,
     inserts: Inserts,
     version_1: Version1,
 }
@@ -68,6 +72,7 @@ impl MongoDb {
     fn over(driver: Driver) -> Self {
         Self {
             reads: Reads::new(driver.clone(), READS_IN_FLIGHT),
+            readers: Arc::new(Semaphore::new(Semaphore::MAX_PERMITS)),
             inserts: Inserts::new(driver.clone()),
             version_1: Version1(driver.clone()),
             driver,
@@ -78,6 +83,11 @@ impl MongoDb {
 #[async_trait]
 impl Backend for MongoDb {
     async fn read(&self, key: &Handle, max_bytes: usize, call: Call<'_>) -> Result<Found> {
+        let _reading = self.readers.try_acquire();
+        // A read that is alone has nothing to share, and the queue's thread would only slow it.
+        if self.readers.available_permits() == Semaphore::MAX_PERMITS - 1 {
+            return Ok(self.driver.read_many(&[*key], max_bytes, call.deadline).await?.remove(0));
+        }
         self.reads.one(*key, max_bytes, call.deadline).await
     }
 
