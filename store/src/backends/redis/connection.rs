@@ -19,7 +19,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::{Notify, oneshot};
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep};
 
 use crate::error::Cause;
 use crate::task::lock;
@@ -96,7 +96,8 @@ impl Connection {
         let driver = tokio::spawn(async move {
             let (input, output) = tokio::io::split(stream);
             // Either half's end closes the connection, which is all that callers need to know.
-            select(pin!(driver.write(output)), pin!(driver.read(input))).await;
+            let (write, read) = (pin!(driver.write(output)), pin!(driver.read(input)));
+            select(select(write, read), pin!(driver.keep_alive())).await;
         });
         let (clock, confirmed_deletes, deletes) = Default::default();
         let number = NUMBERS.fetch_add(1, Ordering::Relaxed);
@@ -209,9 +210,7 @@ impl Driver {
     async fn write(&self, stream: impl AsyncWrite) -> io::Result<()> {
         let (mut stream, mut output) = (pin!(stream), Vec::new());
         loop {
-            if timeout(KEEP_ALIVE, self.0.has_output.notified()).await.is_err() {
-                drop(self.0.enqueue(&[&[b"PING"]]));
-            }
+            self.0.has_output.notified().await;
             // Lets the other ready tasks add their commands. A single thread has run them already.
             if !is_single_threaded() {
                 tokio::task::yield_now().await;
@@ -247,6 +246,21 @@ impl Driver {
                 }
                 // Its request may have given up.
                 let _ = reply.send(frames.drain(..commands).collect());
+            }
+        }
+    }
+
+    /// It looks more often than a `PING` needs. tokio wakes a parked thread for each new timer that is the
+    /// next to fire, and with this one ahead of them, no request's timer is.
+    async fn keep_alive(&self) {
+        loop {
+            sleep(STALL).await;
+            let is_idle = {
+                let queue = lock(&self.0.queue);
+                queue.waiters.is_empty() && queue.active_at.elapsed() >= KEEP_ALIVE
+            };
+            if is_idle {
+                drop(self.0.enqueue(&[&[b"PING"]]));
             }
         }
     }
