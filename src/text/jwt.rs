@@ -7,7 +7,7 @@ use memchr::memchr_iter;
 use crate::pack::BASE64_URL;
 
 /// How `{"` starts in base64.
-pub(crate) const START: &[u8] = b"eyJ";
+const START: &[u8] = b"eyJ";
 
 /// The places of the header, the payload and the signature.
 #[inline]
@@ -22,9 +22,15 @@ pub(crate) fn split(text: &[u8]) -> Option<[Range<usize>; 3]> {
     (!is_chain).then_some([0..first, first + 1..second, second + 1..text.len()])
 }
 
-/// How much of the start of a `payload` in base64 to take so that no claim is cut.
-pub(crate) fn whole_claims_len(payload: &[u8]) -> usize {
-    let digits = &payload[..BASE64_URL.leading_members(payload)];
+/// If `text` starts with a JWT, the length of its header and the dot after it.
+#[inline]
+pub(crate) fn header_len(text: &[u8]) -> Option<usize> {
+    let dot = START.len() + BASE64_URL.leading_members(text.strip_prefix(START)?);
+    text[dot..].strip_prefix(b".")?.starts_with(START).then_some(dot + 1)
+}
+
+/// How much of the start of a payload, whose base64 is `digits`, to take so that no claim is cut.
+pub(crate) fn whole_claims_len(digits: &[u8]) -> usize {
     let mut json = vec![0; BASE64_URL.packed_len(digits.len())];
     let whole_bytes = BASE64_URL.pack(digits, &mut json).map_or(0, |_| digits.len() * 3 / 4);
     // Rounding up to four digits adds at most these two bytes.

@@ -1,7 +1,7 @@
 //! Random text in a small alphabet, packed at 4 to 6 bits a character: secrets, hashes and UUIDs.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16, u8x64};
+use fearless_simd::{Level, dispatch, u8x64};
 
 use crate::dictionary::code::{Code, Context};
 use crate::error::Result;
@@ -265,17 +265,6 @@ fn pack_uuid(text: &[u8; uuid::CHARACTERS]) -> Option<[u8; 17]> {
     let tag = if is_lower { tags::UUID_LOWER } else { tags::UUID_UPPER };
     let mut encoded = [tag; 17];
     uuid::pack(uuid_alphabet(tag), text, &mut encoded[1..]).ok().map(|()| encoded)
-}
-
-/// Whether `text` has hyphens and hex digits of either case where a UUID does.
-pub(crate) fn has_form_of_uuid(text: &[u8; uuid::CHARACTERS]) -> bool {
-    const FORM: &[u8; uuid::CHARACTERS] = b"00000000-0000-0000-0000-000000000000";
-    dispatch!(Level::baseline(), simd => [0, 16, 20].into_iter().all(#[inline(always)] |at| {
-        let [bytes, form] = [text, FORM].map(|it| u8x16::from_slice(simd, &it[at..at + 16]));
-        let is_hex = (bytes - b'0').simd_le(9) | ((bytes | 0x20) - b'a').simd_le(5);
-        let wants_hyphen = form.simd_eq(b'-');
-        (wants_hyphen & bytes.simd_eq(b'-') | !wants_hyphen & is_hex).all_true()
-    }))
 }
 
 /// Whether the first 64 of the `len` bytes that start `padded` have hyphens spaced as in a UUID.

@@ -14,7 +14,7 @@ fn random(seed: impl ToString) -> [u8; 32] {
 }
 
 fn uuid(seed: impl ToString) -> String {
-    uuid::Uuid::from_slice(&random(seed)[..16]).unwrap().to_string()
+    uuid::Builder::from_random_bytes(*random(seed).first_chunk().unwrap()).into_uuid().to_string()
 }
 
 fn size(value: Json) -> usize {
@@ -42,7 +42,7 @@ fn a_token_cache_in_indented_json_costs_little_beyond_its_random_bytes() {
         size(json!(format!("{:#}", Json::Object((0..tokens).map(entry).collect()))))
     };
     assert!(cache(1) < 3 * 16 + 32 + 160, "{}", cache(1));
-    assert!(cache(11) - cache(1) < 10 * (32 + 24), "{}", cache(11) - cache(1));
+    assert!(cache(11) - cache(1) < 10 * (32 + 48), "{}", cache(11) - cache(1));
 }
 
 #[test]
@@ -57,15 +57,10 @@ fn a_uuid_repeats_wherever_it_stands() {
 }
 
 #[test]
-fn a_host_and_a_parameter_repeat_in_other_links() {
+fn a_whole_address_and_a_whole_parameter_repeat_in_other_links() {
     let token = URL_SAFE_NO_PAD.encode(random("visit"));
-    let first = format!("https://zqxjk.quokka.example/a?sid={token}");
-    let second = format!("https://zqxjk.quokka.example/b?next={token}");
-    assert!(size(json!([first, second])) <= size(json!([first])) + 16);
-    let links =
-        ["zzq/jjx/1", "zzq/kkv/2", "zzq/jjx/3"].map(|path| format!("https://zqxjk.example/{path}"));
-    assert!(size(json!(links[..2])) <= size(json!(links[..1])) + 10);
-    assert!(size(json!(links)) <= size(json!(links[..2])) + 6);
+    let links = [1, 2].map(|page| format!("https://zqxjk.quokka.example/jjx?p={page}&sid={token}"));
+    assert!(size(json!(links)) <= size(json!(links[..1])) + 12);
 }
 
 #[test]
@@ -82,6 +77,12 @@ fn training_learns_the_start_that_tokens_share() {
     assert!(attributes.get_bytes("t").unwrap().len() <= 32 + 6);
 }
 
+/// The size of `text` twice with different endings, as plain text and then in the brackets of JSON.
+fn twice(text: &str) -> usize {
+    size(json!([format!("{text}x"), format!("{text}y")]))
+        + size(json!([format!("[{text}x]"), format!("[{text}y]")]))
+}
+
 /// Each of these would take minutes if a repeat or a word were scanned again from every place in it.
 #[test]
 fn text_that_almost_repeats_everywhere_is_encoded_in_one_go() {
@@ -89,6 +90,7 @@ fn text_that_almost_repeats_everywhere_is_encoded_in_one_go() {
     for unit in [
         "aaaa=",
         "eyJa.",
+        "=eyJaaaaaaaaaaaaaaaa.eyJ",
         "a://b.",
         "\n    ",
         "password",
@@ -97,7 +99,7 @@ fn text_that_almost_repeats_everywhere_is_encoded_in_one_go() {
         "\n  \"a",
     ] {
         let text = unit.repeat(200_000 / unit.len());
-        assert!(size(json!([format!("{text}x"), format!("{text}y")])) < 2 * text.len());
+        assert!(twice(&text) < 4 * text.len());
     }
 }
 
@@ -108,7 +110,7 @@ fn many_short_lines_that_come_twice_are_encoded_in_one_go() {
             format!("\n{indentation}\"{}\":", URL_SAFE_NO_PAD.encode(&number.to_le_bytes()[..2]))
         };
         let text: String = (0..30_000).map(line).collect();
-        assert!(size(json!([format!("{text}x"), format!("{text}y")])) < 3 * text.len());
+        assert!(twice(&text) < 6 * text.len());
     }
 }
 

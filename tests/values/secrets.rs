@@ -305,6 +305,34 @@ fn the_length_does_not_reward_part_of_a_claim_in_a_jwt_inside_text() {
     }
 }
 
+/// Each of these puts a short code in one word with a token that the visitor does not know.
+const BESIDE_A_TOKEN: [fn(&str, &str) -> String; 13] = [
+    |code, token| format!("https://a.example/reset/{code}/{token}"),
+    |code, token| format!("https://a.example/reset/{token}/{code}"),
+    |code, token| format!("https://{code}.example/{token}"),
+    |code, token| format!("see {code}={token}"),
+    |code, token| format!("see {token}={code}"),
+    |code, token| format!("see {token}-{KNOWN_UUID}-{code}"),
+    |code, token| format!("see {code}-{KNOWN_UUID}-{token}"),
+    |code, token| format!("see {token}.{KNOWN_UUID}.{code}.{KNOWN_UUID}"),
+    |code, token| format!("see {token}-00000000-0000-4000-8000-000000{code}"),
+    |code, token| format!("see {token}-1e{code}-e7a1-11ee-a1b2-0a4c2e1f3d5b"),
+    |code, token| format!("see eyJ{token}.{code}"),
+    |code, token| format!("see eyJ{code}.{token}"),
+    |code, token| format!("digits: {}\n    {token}", &code[..3]),
+];
+
+#[test]
+fn the_length_does_not_reward_a_code_that_shares_a_word_with_a_token() {
+    let codes = ["483920", "715064"];
+    for (number, text) in BESIDE_A_TOKEN.into_iter().enumerate() {
+        let place = |secret, guess| json!([text(secret, TOKEN), text(guess, "Zn4bQgYhMfWWaL")]);
+        assert_eq!(reward(place, codes, codes), 0, "{number}");
+        let place = |secret, guess| json!([text(guess, "Zn4bQgYhMfWWaL"), text(secret, TOKEN)]);
+        assert_eq!(reward(place, codes, codes), 0, "{number}, the guess first");
+    }
+}
+
 /// These are the known leaks. They also show that `reward` sees one.
 #[test]
 fn the_length_can_confirm_a_whole_word_a_whole_number_or_a_near_time() {

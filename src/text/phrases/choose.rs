@@ -11,6 +11,7 @@ use crate::dictionary::code::Code;
 use crate::dictionary::phrases::Phrase;
 use crate::pack::uuid;
 use crate::scan::first_eight;
+use crate::text::jwt;
 use crate::text::token::{self, Alphabets};
 
 /// The bytes that must follow a string in its buffer, so that it can be loaded in whole blocks.
@@ -68,7 +69,15 @@ impl Segments {
         self.list.clear();
         self.tokens.clear();
         let Self { list, tokens } = self;
-        let finder = &mut WordFinder { place, repeats, dictionary, tokens, word_end: 0 };
+        let finder = &mut WordFinder {
+            place,
+            repeats,
+            dictionary,
+            tokens,
+            word_start: 0,
+            word_end: 0,
+            cut: usize::MAX,
+        };
         dispatch!(Level::new(), simd => choose(simd, finder, list));
     }
 
@@ -93,27 +102,22 @@ impl Segment {
 fn choose<S: Simd>(simd: S, finder: &mut WordFinder<'_>, list: &mut Vec<Segment>) {
     let Place { buffer, span, .. } = finder.place;
     let phrases = finder.dictionary.phrases();
-    // A place that the masks do not show, at which a repeat or a token could begin.
-    let (mut start, mut cut) = (0, usize::MAX);
+    let in_json = words::looks_like_json(&buffer[span.range()]);
+    let mut start = 0;
     while start < span.len() {
         let (padded, left) = (&buffer[span.start() + start..], span.len() - start);
         let bytes: &[u8; PADDING] = padded.first_chunk().expect("padding follows every string");
         let window = Window::new(simd, bytes.first_chunk().expect("it is longer"), left);
         let pieces = window.piece_starts(phrases.has_other_scripts());
-        let words = if span.len() < MIN_CUT_INTO_WORDS { Words::default() } else { window.words() };
+        let words =
+            if span.len() < MIN_CUT_INTO_WORDS { Words::default() } else { window.words(in_json) };
         let trusted = if left <= WINDOW { left } else { WINDOW - LOOKAHEAD };
         let mut offset = 0;
         while offset < trusted.min(WINDOW) {
             let head = first_eight(&bytes[offset..]);
             let Phrase { index, len, capitalised } = phrases.longest(head, padded, offset..left);
-            if words.starts >> offset & 1 != 0 || start + offset == cut {
-                let segment = finder.segment_at(
-                    start + offset,
-                    words.plain_run(offset),
-                    len.into(),
-                    start + offset == cut,
-                );
-                cut = finder.cut();
+            if words.starts >> offset & 1 != 0 || start + offset == finder.cut {
+                let segment = finder.segment_at(start + offset, words.run(offset), len.into());
                 if let Some(segment) = segment {
                     offset = (segment.start + segment.len) as usize - start;
                     push_over(segment, list);
@@ -128,7 +132,7 @@ fn choose<S: Simd>(simd: S, finder: &mut WordFinder<'_>, list: &mut Vec<Segment>
             list.push(Segment { start: (start + offset) as u32, len: len.into(), form });
             offset += usize::from(len);
             if usize::from(len) >= MIN_TOKEN_PREFIX && words.may_start_token(offset) {
-                cut = start + offset;
+                finder.cut = start + offset;
             }
         }
         start += offset;
@@ -154,35 +158,26 @@ struct WordFinder<'a> {
     repeats: Option<&'a mut Repeats>,
     dictionary: &'a Dictionary,
     tokens: &'a mut Vec<u8>,
+    word_start: usize,
     /// Where the last word or repeat ended.
     word_end: usize,
+    /// The end of a segment that a token may follow, though the masks show no start there.
+    cut: usize,
 }
 
 impl WordFinder<'_> {
-    /// The end of the last word, if that cut a run of token characters in two.
-    #[inline(always)]
-    fn cut(&self) -> usize {
-        let next = self.place.buffer[self.place.span.start() + self.word_end];
-        if class::is(next, IN_WORD) { self.word_end } else { usize::MAX }
-    }
-
     /// A repeat or a token at `at`, if one is better than the phrase of `phrase_len` bytes there.
+    /// At least `run` bytes from there are in a word.
     #[inline(never)]
-    fn segment_at(
-        &mut self,
-        at: usize,
-        plain_run: Option<usize>,
-        phrase_len: usize,
-        is_cut: bool,
-    ) -> Option<Segment> {
+    fn segment_at(&mut self, at: usize, run: usize, phrase_len: usize) -> Option<Segment> {
         let text = &self.place.buffer[self.place.span.range()];
         let before = text.get(at.wrapping_sub(1)).map_or(0, |&byte| class::of(byte));
         if at >= self.word_end {
             let repeat = match class::is(text[at], IN_WORD) {
-                true if before & IN_WORD == 0 => self.repeated_word(text, at, true, plain_run),
+                true if before & IN_WORD == 0 => self.repeated_word(text, at, run),
                 // A window may begin inside a character.
                 true if matches!(text[at], 0x80..0xc0) => return None,
-                true => self.repeated_rest_of_run(text, at),
+                true => self.repeated_rest_of_word(text, at),
                 false => self.repeated_line_start(text, at),
             };
             if repeat.len >= phrase_len && repeat.lead + repeat.len > phrase_len + 2 {
@@ -192,52 +187,72 @@ impl WordFinder<'_> {
         }
         if at + MIN_TOKEN > self.word_end
             || phrase_len >= MIN_TOKEN_PREFIX
-            || before & ALPHANUMERIC != 0 && !is_cut
+            || before & ALPHANUMERIC != 0 && at != self.cut
         {
             return None;
         }
-        let packed_start = self.tokens.len();
-        let len = pack_token(&text[at..self.word_end], self.dictionary.code(), self.tokens)?;
-        let form = Form::Token { packed_len: (self.tokens.len() - packed_start) as u32 };
-        Some(Segment { start: at as u32, len: len as u32, form })
+        self.token(text, at)
     }
 
     #[inline(always)]
-    fn repeated_word(
-        &mut self,
-        text: &[u8],
-        at: usize,
-        starts_run: bool,
-        plain_run: Option<usize>,
-    ) -> Repeat {
-        let len = words::word_len(&text[at..], starts_run, plain_run);
-        self.word_end = at + len;
+    fn repeated_word(&mut self, text: &[u8], at: usize, run: usize) -> Repeat {
+        let run = match text.get(at + run) {
+            Some(&next) if class::is(next, IN_WORD) => run + class::run(&text[at + run..], IN_WORD),
+            _ => run,
+        };
+        let len = words::word_len(&text[at..], run);
+        (self.word_start, self.word_end) = (at, at + len);
         let Some(repeats) = self.repeats.as_mut().filter(|_| (MIN_WORD..text.len()).contains(&len))
         else {
             return Repeat::default();
         };
-        let mut repeat = repeats.visit(&self.place, at, len);
-        if repeat.len == 0 && text[at + len - 1] == b'/' {
-            repeat = repeated_origin(repeats, &self.place, at, &text[at..at + len]);
-        }
+        let repeat = repeats.visit(&self.place, at, len);
         if repeat.lead + repeat.len > REPEAT_LETTERS { repeat } else { Repeat::default() }
     }
 
     /// A phrase may have ended inside a word. The rest repeats only if the whole word does.
     #[inline(never)]
-    fn repeated_rest_of_run(&mut self, text: &[u8], at: usize) -> Repeat {
-        let passed = text[self.word_end..at].iter().rev().take_while(|&&it| class::is(it, IN_WORD));
-        let mut start = at - passed.count();
-        let mut starts_run = start == 0 || !class::is(text[start - 1], IN_WORD);
-        while start < at
-            && let end = start + words::word_len(&text[start..], starts_run, None)
-            && end <= at
-        {
-            (start, starts_run) = (end, false);
-        }
-        let repeat = self.repeated_word(text, start, starts_run, None);
-        let len = repeat.len.saturating_sub(at - start);
+    fn repeated_rest_of_word(&mut self, text: &[u8], at: usize) -> Repeat {
+        let passed = text[..at].iter().rev().take_while(|&&it| class::is(it, IN_WORD)).count();
+        let repeat = self.repeated_word(text, at - passed, passed);
+        let len = repeat.len.saturating_sub(passed);
         if len > REPEAT_LETTERS { Repeat { len, lead: 0, ..repeat } } else { Repeat::default() }
+    }
+
+    /// The UUID or the random text at `at`, packed or as a repeat.
+    #[inline(never)]
+    fn token(&mut self, text: &[u8], at: usize) -> Option<Segment> {
+        let word = &text[at..self.word_end];
+        let uuid = word.get(..uuid::CHARACTERS).and_then(token::parse_uuid);
+        if let Some(repeat) = self.repeated_part(text, at, uuid.is_some()) {
+            return Some(Segment::repeat(at, repeat));
+        }
+        let packed_start = self.tokens.len();
+        let len = match uuid {
+            Some(packed) => {
+                self.tokens.extend_from_slice(&packed);
+                uuid::CHARACTERS
+            }
+            None => pack_random(word, self.dictionary.code(), self.tokens)?,
+        };
+        let form = Form::Token { packed_len: (self.tokens.len() - packed_start) as u32 };
+        Some(Segment { start: at as u32, len: len as u32, form })
+    }
+
+    /// The repeat of a UUID, or of the start of a JWT, inside a word that did not repeat whole.
+    #[inline(always)]
+    fn repeated_part(&mut self, text: &[u8], at: usize, is_uuid: bool) -> Option<Repeat> {
+        let repeats = self.repeats.as_mut()?;
+        if is_uuid {
+            let is_part = self.word_end - self.word_start > uuid::CHARACTERS;
+            return (is_part && words::uuid_may_repeat(text, at))
+                .then(|| repeats.visit_uuid(&self.place, at))?;
+        }
+        let starts_value = at == self.word_start || text[at - 1] == b'=';
+        let header_len = starts_value.then(|| jwt::header_len(&text[at..]))??;
+        let repeat = repeats.visit_jwt(&self.place, at, header_len)?;
+        self.cut = at + repeat.len;
+        Some(repeat)
     }
 
     /// The repeat of a line break with its indentation, and with its key if that repeats too.
@@ -259,19 +274,8 @@ impl WordFinder<'_> {
     }
 }
 
-/// The repeat of a URL's host and the folders that it shares, where not all of them repeat.
-#[inline(never)]
-fn repeated_origin(repeats: &mut Repeats, place: &Place<'_>, at: usize, url: &[u8]) -> Repeat {
-    words::origin_len(url).map_or(Repeat::default(), |len| repeats.visit(place, at, len))
-}
-
-/// Packs the UUID or the random text that `word` starts with, and gives its length.
-#[inline(never)]
-fn pack_token(word: &[u8], code: &Code, out: &mut Vec<u8>) -> Option<usize> {
-    if let Some(uuid) = word.get(..uuid::CHARACTERS).and_then(token::parse_uuid) {
-        out.extend_from_slice(&uuid);
-        return Some(uuid::CHARACTERS);
-    }
+/// Packs the random text that `word` starts with, and gives its length.
+fn pack_random(word: &[u8], code: &Code, out: &mut Vec<u8>) -> Option<usize> {
     // Words have separators, so this rules out nearly all of them at little cost.
     if !word[..8].iter().all(|&byte| class::is(byte, ALPHANUMERIC))
         && !token::starts_as_base64(word)

@@ -5,16 +5,13 @@ use crate::scan;
 pub(super) const ALPHANUMERIC: u8 = 1;
 /// Everything that tokens are made of: RFC 9110's `token68`, `%` escapes, and other scripts.
 pub(super) const IN_WORD: u8 = 4;
-/// The same without the characters at which a word may be cut.
-pub(super) const PLAIN_IN_WORD: u8 = 8;
-/// What JSON and XML put before a line break.
+/// What JSON puts before a line break.
 pub(super) const ENDS_LINE: u8 = 2;
 
 static CLASSES: [u8; 256] = byte_table!(|byte| match byte {
-    _ if byte.is_ascii_alphanumeric() => IN_WORD | PLAIN_IN_WORD | ALPHANUMERIC,
-    b'_' | b'~' | b'+' | b'/' | b'%' | 0x80.. => IN_WORD | PLAIN_IN_WORD,
-    b'-' | b'.' | b'=' => IN_WORD,
-    b'"' | b',' | b'{' | b'}' | b'[' | b']' | b'>' | b'\r' => ENDS_LINE,
+    _ if byte.is_ascii_alphanumeric() => IN_WORD | ALPHANUMERIC,
+    b'-' | b'.' | b'_' | b'~' | b'+' | b'/' | b'=' | b'%' | 0x80.. => IN_WORD,
+    b'"' | b',' | b'{' | b'}' | b'[' | b']' | b'\r' => ENDS_LINE,
     _ => 0,
 });
 

@@ -1,7 +1,9 @@
 //! Finds earlier strings and words to repeat.
 
-use super::words::{shared_gap, whole_units};
+use super::words::{MIN_WORD, looks_like_json, shared_gap, whole_units};
+use crate::pack::{BASE64_URL, uuid};
 use crate::scan::{Seen, Span, common_prefix, hash, same_bytes};
+use crate::text::jwt;
 use crate::text::randomness::is_unguessable;
 
 /// Where a string is: in the encoder's buffer, and in the history that the decoder will build.
@@ -52,42 +54,64 @@ impl Repeats {
     /// whole units from there that also followed it last time.
     #[inline(always)]
     pub(super) fn visit(&mut self, place: &Place<'_>, at: usize, len: usize) -> Repeat {
-        let Place { buffer, span, history_start } = *place;
-        let target = &buffer[span.start() + at..span.end()];
-        let unit = &target[..len];
-        if self.guess_protection && !is_unguessable(unit) {
-            return Repeat::default();
+        let Some((earlier, distance)) = self.swap(place, at, len) else { return Repeat::default() };
+        if self.guess_protection {
+            return Repeat { distance, len, lead: 0 };
         }
-        let here = Earlier {
-            text: Span::new(span.start() + at, span.start() + at + len),
-            string: span,
-            history_start: (history_start + at) as u32,
-            number: None,
+        let (string, earlier_string) =
+            (&place.buffer[place.span.range()], &place.buffer[earlier.string.range()]);
+        let (before, target) = string.split_at(at);
+        let (before_source, source) =
+            earlier_string.split_at(earlier.text.start() - earlier.string.start());
+        let shared = len + common_prefix(&source[len..source.len().min(distance)], &target[len..]);
+        let in_json = looks_like_json(string) && looks_like_json(earlier_string);
+        // Most words of a sentence repeat alone.
+        let len = match shared <= len + MIN_WORD && shared < target.len() && !in_json {
+            true => len,
+            false => whole_units(source, target, len, shared, in_json),
         };
+        let lead = shared_gap(before_source, before);
+        Repeat { distance, len, lead: if lead + len <= distance { lead } else { 0 } }
+    }
+
+    /// Notes a UUID inside a word. What stands around it does not repeat with it.
+    pub(super) fn visit_uuid(&mut self, place: &Place<'_>, at: usize) -> Option<Repeat> {
+        let (_, distance) = self.swap(place, at, uuid::CHARACTERS)?;
+        Some(Repeat { distance, len: uuid::CHARACTERS, lead: 0 })
+    }
+
+    /// Notes a JWT's header of `len` bytes, and gives its repeat with the claims that came again.
+    pub(super) fn visit_jwt(&mut self, place: &Place<'_>, at: usize, len: usize) -> Option<Repeat> {
+        let (earlier, distance) = self.swap(place, at, len)?;
+        let source = &place.buffer[earlier.text.end()..earlier.string.end()];
+        let payload = &place.buffer[place.span.range()][at + len..];
+        let payload = &payload[..BASE64_URL.leading_members(payload).min(distance - len)];
+        let claims = jwt::whole_claims_len(&payload[..common_prefix(source, payload)]);
+        Some(Repeat { distance, len: len + claims, lead: 0 })
+    }
+
+    /// Makes this the unit's latest place, and gives the one before it and how far back that is.
+    #[inline(always)]
+    fn swap(&mut self, place: &Place<'_>, at: usize, len: usize) -> Option<(Earlier, usize)> {
+        let Place { buffer, span, history_start } = *place;
+        let text = Span::new(span.start() + at, span.start() + at + len);
+        let unit = &buffer[text.range()];
+        if self.guess_protection && !is_unguessable(unit) {
+            return None;
+        }
+        let history_start = (history_start + at) as u32;
+        let here = Earlier { text, string: span, history_start, number: None };
         let same = |earlier: &Earlier| same_bytes(&buffer[earlier.text.range()], unit);
         let entry = match self.seen.find(hash(unit), same) {
             Ok(index) => &mut self.seen[index],
             Err(vacancy) => {
                 self.seen.add(vacancy, here);
-                return Repeat::default();
+                return None;
             }
         };
         let earlier = std::mem::replace(entry, Earlier { number: entry.number, ..here });
-        let distance = (here.history_start - earlier.history_start) as usize;
+        let distance = (history_start - earlier.history_start) as usize;
         // A repeat may not overlap its source, as the starts of blank lines could.
-        if distance < len {
-            return Repeat::default();
-        }
-        if self.guess_protection {
-            return Repeat { distance, len, lead: 0 };
-        }
-        let source = &buffer[earlier.text.start()..earlier.string.end()];
-        let shared = len + common_prefix(&source[len..source.len().min(distance)], &target[len..]);
-        let len = whole_units(source, target, len, shared);
-        let lead = shared_gap(
-            &buffer[earlier.string.start()..earlier.text.start()],
-            &buffer[span.start()..here.text.start()],
-        );
-        Repeat { distance, len, lead: if lead + len <= distance { lead } else { 0 } }
+        (distance >= len).then_some((earlier, distance))
     }
 }

@@ -29,7 +29,6 @@ pub(super) struct Words {
     unbroken: u64,
     /// The string may go on past the window.
     goes_on: bool,
-    equals_signs: u64,
 }
 
 impl<S: Simd> Window<S> {
@@ -63,7 +62,7 @@ impl<S: Simd> Window<S> {
 
     /// This agrees with `class::IN_WORD`. It takes the window to start a word, if it can.
     #[inline(always)]
-    pub(super) fn words(&self) -> Words {
+    pub(super) fn words(&self, in_json: bool) -> Words {
         let bytes = self.bytes;
         let alphanumeric = self.upper | self.lower | self.digits;
         let equals_signs = bytes.simd_eq(b'=').to_bitmask();
@@ -73,8 +72,9 @@ impl<S: Simd> Window<S> {
         let in_word = (alphanumeric | self.other_script | marks) & self.valid;
         let four_in_word = runs_of(4, in_word);
         let unbroken = runs_of(8, alphanumeric & self.valid);
-        let tokens = unbroken & runs_of(LOOKAHEAD, in_word) & !(alphanumeric << 1);
-        let line_breaks = bytes.simd_eq(b'\n').to_bitmask() & self.valid;
+        let tokens =
+            (unbroken & !(alphanumeric << 1) | equals_signs << 1) & runs_of(LOOKAHEAD, in_word);
+        let line_breaks = if in_json { bytes.simd_eq(b'\n').to_bitmask() & self.valid } else { 0 };
         let line_ends =
             (line_breaks | line_breaks >> 1 | line_breaks >> 2 | line_breaks >> 3) & !in_word;
         Words {
@@ -82,7 +82,6 @@ impl<S: Simd> Window<S> {
             in_word,
             unbroken,
             goes_on: self.valid == u64::MAX,
-            equals_signs,
         }
     }
 }
@@ -95,12 +94,10 @@ impl Words {
             || self.unbroken.unbounded_shr(offset as u32) & 1 != 0
     }
 
-    /// How many bytes from `offset` are in a word, unless they have a `=` or fill the window.
+    /// How many bytes from `offset` are in a word, as far as the window goes.
     #[inline(always)]
-    pub(super) fn plain_run(&self, offset: usize) -> Option<usize> {
-        let len = (self.in_word >> offset).trailing_ones() as usize;
-        let has_no_equals_sign = (self.equals_signs >> offset).trailing_zeros() as usize >= len;
-        (offset + len < WINDOW && has_no_equals_sign).then_some(len)
+    pub(super) fn run(&self, offset: usize) -> usize {
+        (self.in_word >> offset).trailing_ones() as usize
     }
 }
 
