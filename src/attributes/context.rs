@@ -197,7 +197,7 @@ mod tests {
 
     /// Public calls take an id from a hash, so they cannot make two dictionaries share one.
     fn with_id_seven(word: &str) -> Dictionary {
-        let lengths = built_in::content().lengths;
+        let lengths = built_in::LENGTHS;
         let content = Content { words: vec![word.to_owned()], shapes: Vec::new(), lengths };
         Dictionary::extending_built_in(7.into(), word.into(), &content).unwrap()
     }

@@ -1,7 +1,5 @@
 //! The prefix code in which text is written: one canonical Huffman code for each context.
 
-use crate::error::{ErrorKind, Result};
-
 pub(crate) const CONTEXTS: usize = 9;
 pub(crate) const SYMBOLS: usize = 160;
 pub(crate) const MAX_BITS: u32 = 12;
@@ -25,8 +23,8 @@ pub(crate) mod symbol {
 
 /// The symbol that stands for the word at `index`, then the bits that follow it and their number.
 #[inline(always)]
-pub(crate) fn phrase_symbol(index: u16, capitalised: bool) -> (u8, u32, u32) {
-    let number = u32::from(index) + 1;
+pub(crate) const fn phrase_symbol(index: u16, capitalised: bool) -> (u8, u32, u32) {
+    let number = index as u32 + 1;
     let bits = number.ilog2();
     let first = if capitalised { symbol::CAPITAL_PHRASE } else { symbol::PHRASE };
     (first + bits as u8, number - (1 << bits), bits)
@@ -34,9 +32,8 @@ pub(crate) fn phrase_symbol(index: u16, capitalised: bool) -> (u8, u32, u32) {
 
 /// What came before a symbol, which decides the code that it is written in. Tables are indexed by
 /// it with no check.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) enum Context {
-    #[default]
     Start,
     Consonant,
     Vowel,
@@ -74,7 +71,7 @@ impl Context {
     }
 
     #[inline]
-    pub(crate) fn index(self) -> usize {
+    pub(crate) const fn index(self) -> usize {
         self as usize
     }
 }
@@ -83,7 +80,7 @@ impl Context {
 const FAST_BITS: u32 = 10;
 
 /// A symbol or two ASCII characters, the bits that they take and the context after them.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 #[repr(C, align(4))]
 pub(crate) struct Decoded {
     /// The second is a character, or else `symbol::END`.
@@ -122,7 +119,7 @@ impl Decoded {
 }
 
 /// How a symbol is written in one context.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Encoded {
     bits: u16,
     len: u16,
@@ -135,8 +132,8 @@ impl Encoded {
     }
 
     #[inline]
-    pub(crate) fn len(self) -> u32 {
-        self.len.into()
+    pub(crate) const fn len(self) -> u32 {
+        self.len as u32
     }
 }
 
@@ -152,67 +149,69 @@ const SLOW_PATTERNS: usize = SYMBOLS << (MAX_BITS - FAST_BITS - 1);
 const PATTERNS: usize = 1 << MAX_BITS;
 
 impl Code {
-    pub(crate) fn new(lengths: &Lengths) -> Result<Box<Self>> {
-        let mut code = Box::new(Self {
-            codes: [[Encoded::default(); _]; _],
-            fast: [[Decoded::default(); _]; _],
-            slow: [[Decoded::default(); _]; _],
+    /// `None` unless each context's lengths are those of a complete prefix code.
+    pub(crate) const fn new(lengths: &Lengths) -> Option<Self> {
+        let unset = Decoded { symbols: [0; 2], bits: 0, next: Context::Start };
+        let codes = [[Encoded { bits: 0, len: 0 }; _]; _];
+        let mut code = Self { codes, fast: [[unset; _]; _], slow: [[unset; _]; _] };
+        const_for!(0..CONTEXTS, |context| {
+            if !is_complete(&lengths[context]) {
+                return None;
+            }
+            code.assign(context, &lengths[context]);
         });
-        for (context, row) in lengths.iter().enumerate() {
-            let in_range = row.iter().all(|&bits| (1..=MAX_BITS).contains(&u32::from(bits)));
-            if !in_range || row.iter().map(|&bits| PATTERNS >> bits).sum::<usize>() != PATTERNS {
-                return Err(ErrorKind::Malformed("code lengths are not a complete code").into());
-            }
-            code.assign(context, row);
-        }
         code.pair_characters();
-        Ok(code)
-    }
-
-    /// Adds to each character the one after it, where the rest of its pattern settles that.
-    fn pair_characters(&mut self) {
-        let singles = self.fast.to_vec();
-        for row in &mut self.fast {
-            for (pattern, first) in row.iter_mut().enumerate() {
-                let second =
-                    singles[first.next as usize][(pattern << first.bits) % (1 << FAST_BITS)];
-                let bits = first.bits + second.bits;
-                if first.bits > 0
-                    && second.bits > 0
-                    && u32::from(bits) <= FAST_BITS
-                    && first.symbol().max(second.symbol()) < symbol::END
-                {
-                    *first = Decoded { symbols: [first.symbol(), second.symbol()], bits, ..second };
-                }
-            }
-        }
+        Some(code)
     }
 
     /// Gives out codes in order of length, then of symbol.
-    fn assign(&mut self, context: usize, row: &[u8; SYMBOLS]) {
-        let mut symbols: [u8; SYMBOLS] = std::array::from_fn(|symbol| symbol as u8);
-        symbols.sort_by_key(|&symbol| row[usize::from(symbol)]);
+    const fn assign(&mut self, context: usize, row: &[u8; SYMBOLS]) {
         let mut pattern = 0;
-        for symbol in symbols {
-            let bits = row[usize::from(symbol)];
-            let end = pattern + (PATTERNS >> bits);
-            let code = (pattern >> (MAX_BITS - u32::from(bits))) as u16;
-            let next = Context::after_literal(symbol);
-            self.codes[context][usize::from(symbol)] = Encoded { bits: code, len: bits.into() };
-            let entries = if u32::from(bits) <= FAST_BITS {
-                let shift = MAX_BITS - FAST_BITS;
-                &mut self.fast[context][pattern >> shift..end >> shift]
-            } else {
-                &mut self.slow[context][PATTERNS - end..PATTERNS - pattern]
-            };
-            entries.fill(Decoded { symbols: [symbol, symbol::END], bits, next });
-            pattern = end;
+        const_for!(1..MAX_BITS as u8 + 1, |bits| {
+            const_for!(0..SYMBOLS, |symbol| {
+                if row[symbol] == bits {
+                    self.place(context, symbol as u8, bits, pattern);
+                    pattern += PATTERNS >> bits;
+                }
+            });
+        });
+    }
+
+    /// Gives `symbol` the code of so many `bits` that starts the 12-bit `pattern`.
+    const fn place(&mut self, context: usize, symbol: u8, bits: u8, pattern: usize) {
+        let code = (pattern >> (MAX_BITS - bits as u32)) as u16;
+        self.codes[context][symbol as usize] = Encoded { bits: code, len: bits as u16 };
+        let next = Context::after_literal(symbol);
+        let decoded = Decoded { symbols: [symbol, symbol::END], bits, next };
+        let (end, shift) = (pattern + (PATTERNS >> bits), MAX_BITS - FAST_BITS);
+        if bits as u32 <= FAST_BITS {
+            const_for!(pattern >> shift..end >> shift, |at| self.fast[context][at] = decoded);
+        } else {
+            const_for!(PATTERNS - end..PATTERNS - pattern, |at| self.slow[context][at] = decoded);
         }
     }
 
+    /// Adds to each character the one after it, where the rest of its pattern settles that.
+    const fn pair_characters(&mut self) {
+        let singles = self.fast;
+        const_for!(0..CONTEXTS, |context| {
+            const_for!(0..1 << FAST_BITS, |pattern| {
+                let first = singles[context][pattern];
+                let second =
+                    singles[first.next as usize][(pattern << first.bits) % (1 << FAST_BITS)];
+                let (symbols, bits) =
+                    ([first.symbols[0], second.symbols[0]], first.bits + second.bits);
+                let are_characters = symbols[0] < symbol::END && symbols[1] < symbol::END;
+                if first.bits > 0 && second.bits > 0 && bits as u32 <= FAST_BITS && are_characters {
+                    self.fast[context][pattern] = Decoded { symbols, bits, ..second };
+                }
+            });
+        });
+    }
+
     #[inline]
-    pub(crate) fn encode(&self, context: Context, symbol: u8) -> Encoded {
-        self.codes[context.index()][usize::from(symbol)]
+    pub(crate) const fn encode(&self, context: Context, symbol: u8) -> Encoded {
+        self.codes[context.index()][symbol as usize]
     }
 
     /// What starts `window`, counting from its highest bit.
@@ -228,12 +227,22 @@ impl Code {
 
     /// The bits that `text` takes when spelled out, at about eight for each byte outside ASCII.
     #[inline]
-    pub(crate) fn literal_bits(&self, mut context: Context, text: &[u8]) -> usize {
+    pub(crate) const fn literal_bits(&self, mut context: Context, mut text: &[u8]) -> usize {
         let mut total = 0;
-        for &byte in text {
+        while let [byte, ref rest @ ..] = *text {
             total += if byte.is_ascii() { self.encode(context, byte).len() as usize } else { 8 };
-            context = Context::after_literal(byte);
+            (context, text) = (Context::after_literal(byte), rest);
         }
         total
     }
+}
+
+/// Whether every 12-bit pattern starts with exactly one code of these lengths.
+const fn is_complete(row: &[u8; SYMBOLS]) -> bool {
+    let mut patterns = 0;
+    const_for!(0..SYMBOLS, |symbol| match row[symbol] as u32 {
+        bits @ 1..=MAX_BITS => patterns += PATTERNS >> bits,
+        _ => return false,
+    });
+    patterns == PATTERNS
 }

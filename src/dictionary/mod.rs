@@ -6,22 +6,23 @@ pub(crate) mod content;
 pub(crate) mod packed_words;
 pub(crate) mod phrases;
 pub(crate) mod shapes;
+mod table;
+mod words;
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-
 use self::code::Code;
 use self::content::{Constant, Content, Field};
 use self::packed_words::PackedWords;
-use self::phrases::{PhraseIndex, Phrases};
-use self::shapes::{Shape, ShapeIndex};
+use self::phrases::{Buckets, Candidate, Phrases, index_phrases};
+use self::shapes::Shapes;
+use self::table::Table;
+use self::words::WordIndex;
 pub use crate::error::DictionaryId;
 use crate::error::{ErrorKind, Result};
-use crate::scan::{Span, first_eight, hash, quoted, same_bytes};
+use crate::scan::{Span, first_eight, hash, quoted};
 
 /// With the built-in words after them, these keep every index within 13 bits.
 pub(crate) const MAX_OWN_WORDS: usize = 4096;
@@ -40,52 +41,22 @@ pub(crate) const MAX_WORD_LEN: usize = 1024;
 #[derive(Clone)]
 pub struct Dictionary(Arc<Tables>);
 
-/// A word's place and its index, in eight bytes.
-#[derive(Clone, Copy)]
-struct Word {
-    start: u32,
-    len: u16,
-    index: u16,
-}
-
-impl Word {
-    fn new(span: Span, index: usize) -> Self {
-        Self { start: span.start() as u32, len: span.len() as u16, index: index as u16 }
-    }
-
-    /// Out of line, since most lookups end before they have anything to compare.
-    #[inline(never)]
-    fn is(&self, word: &[u8], text: &str) -> bool {
-        same_bytes(self.bytes_of(text), word)
-    }
-
-    #[inline]
-    fn bytes_of(self, text: &str) -> &[u8] {
-        &text.as_bytes()[self.start as usize..][..self.len.into()]
-    }
-}
-
 struct Tables {
     id: DictionaryId,
     serial: u64,
     /// The body of its file. Empty for the built-in dictionary.
     body: Vec<u8>,
     /// Every span here points into this.
-    text: String,
-    words: Vec<Span>,
+    text: Table<str>,
+    words: Table<[Span]>,
     own_words: usize,
-    longest_word: usize,
-    word_index: HashTable<Word>,
+    word_index: WordIndex,
     packed_words: OnceLock<PackedWords>,
-    phrases: PhraseIndex,
-    fields: Vec<Field<Span>>,
-    /// Ranges of `fields`.
-    shapes: Vec<Span>,
-    /// For each shape, the bytes of its keys.
-    key_lens: Vec<usize>,
+    phrase_buckets: Table<Buckets>,
+    phrase_candidates: Table<[Candidate]>,
+    shapes: Shapes,
     own_shapes: usize,
-    shape_index: ShapeIndex,
-    code: Box<Code>,
+    code: Table<Code>,
 }
 
 impl Dictionary {
@@ -93,8 +64,25 @@ impl Dictionary {
     #[inline]
     pub fn built_in() -> &'static Dictionary {
         static BUILT_IN: LazyLock<Dictionary> = LazyLock::new(|| {
-            Dictionary::index(DictionaryId::BUILT_IN, Vec::new(), &built_in::content(), None)
-                .expect("the golden tests load the built-in dictionary")
+            let (text, words) = (built_in::TEXT, &built_in::WORDS);
+            let mut word_index = WordIndex::with_capacity(words.len());
+            words.iter().for_each(|&word| _ = word_index.add(word, text));
+            let shapes = Shapes::new(text, built_in::shapes());
+            Dictionary(Arc::new(Tables {
+                id: DictionaryId::BUILT_IN,
+                serial: 0,
+                body: Vec::new(),
+                text: Table::BuiltIn(text),
+                words: Table::BuiltIn(words),
+                own_words: words.len(),
+                word_index,
+                packed_words: OnceLock::new(),
+                phrase_buckets: Table::BuiltIn(&built_in::PHRASES.0),
+                phrase_candidates: Table::BuiltIn(&built_in::PHRASES.1),
+                own_shapes: shapes.len(),
+                shapes,
+                code: Table::BuiltIn(&built_in::CODE),
+            }))
         });
         &BUILT_IN
     }
@@ -112,8 +100,8 @@ impl Dictionary {
 
     /// The object shapes that it holds, written like `{"path": "/", "expires"}`.
     pub fn shapes(&self) -> impl Iterator<Item = String> {
-        self.0.shapes[..self.0.own_shapes].iter().map(|&shape| {
-            let fields = self.fields(shape).iter().map(|field| self.describe(field));
+        (0..self.0.own_shapes).filter_map(|index| self.0.shapes.get(index)).map(|(shape, _)| {
+            let fields = self.0.shapes.fields(shape).iter().map(|field| self.describe(field));
             format!("{{{}}}", fields.collect::<Vec<String>>().join(", "))
         })
     }
@@ -144,54 +132,41 @@ impl Dictionary {
         if !sound {
             return Err(ErrorKind::Malformed("a word or a shape is out of bounds").into());
         }
-        Self::index(id, body, content, Some(Self::built_in()))
-    }
+        let code = Code::new(&content.lengths)
+            .ok_or(ErrorKind::Malformed("code lengths are not a complete code"))?;
 
-    fn index<Text: AsRef<str>>(
-        id: DictionaryId,
-        body: Vec<u8>,
-        content: &Content<Text>,
-        base: Option<&Self>,
-    ) -> Result<Self> {
-        // Starting from the base's text keeps its spans valid.
-        let mut text = base.map_or_else(String::new, |base| base.text().to_owned());
-        let mut append = |part: &Text| Span::append(part.as_ref(), &mut text);
-        let mut spans: Vec<Span> = content.words.iter().map(&mut append).collect();
-        let mut fields = base.map_or_else(Vec::new, |base| base.0.fields.clone());
-        let mut shapes = Vec::new();
-        for shape in &content.shapes {
-            shapes.push(Span::new(fields.len(), fields.len() + shape.len()));
-            fields.extend(shape.iter().map(|field| field.map(&mut append)));
+        // Starting from the built-in text keeps its spans valid.
+        let mut text = built_in::TEXT.to_owned();
+        let mut append = |part: &String| Span::append(part, &mut text);
+        let mut words: Vec<Span> = content.words.iter().map(&mut append).collect();
+        let mut shapes: Vec<Vec<Field<Span>>> = (content.shapes.iter())
+            .map(|shape| shape.iter().map(|field| field.map(&mut append)).collect())
+            .collect();
+        shapes.extend(built_in::shapes().map(Vec::from_iter));
+
+        let mut word_index = WordIndex::with_capacity(words.len() + built_in::WORDS.len());
+        if !words.iter().all(|&word| word_index.add(word, &text)) {
+            return Err(ErrorKind::Malformed("a word is repeated").into());
         }
-        if let Some(base) = base {
-            spans.extend(&base.0.words);
-            shapes.extend(&base.0.shapes);
-        }
-        let (own_words, own_shapes) = (content.words.len(), content.shapes.len());
-        let (words, word_index) = index_words(&text, &spans, own_words)?;
-        let shape_index = ShapeIndex::new(&text, &fields, &shapes);
-        let key_len = |shape: &Span| fields[shape.range()].iter().map(|it| it.key.len()).sum();
-        let key_lens = shapes.iter().map(key_len).collect();
-        let code = Code::new(&content.lengths)?;
-        let phrases = PhraseIndex::new(&text, &words, &code);
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        // A built-in word that it also has itself is left out, so that each has one index.
+        words.extend(built_in::WORDS.iter().filter(|&&word| word_index.add(word, &text)));
+        let mut candidates = vec![Candidate::UNUSED; words.len()];
+        let buckets = index_phrases(text.as_bytes(), &words, &code, &mut candidates);
+        static SERIALS: AtomicU64 = AtomicU64::new(1);
         Ok(Self(Arc::new(Tables {
             id,
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
-            longest_word: words.iter().map(|word| word.len()).max().unwrap_or(0),
             body,
-            text,
-            words,
-            own_words,
+            shapes: Shapes::new(&text, shapes),
+            own_shapes: content.shapes.len(),
+            text: Table::Trained(text.into()),
+            words: Table::Trained(words.into()),
+            own_words: content.words.len(),
             word_index,
             packed_words: OnceLock::new(),
-            phrases,
-            fields,
-            shapes,
-            key_lens,
-            own_shapes,
-            shape_index,
-            code,
+            phrase_buckets: Table::Trained(buckets.into()),
+            phrase_candidates: Table::Trained(candidates.into()),
+            code: Table::Trained(code.into()),
         })))
     }
 
@@ -203,7 +178,7 @@ impl Dictionary {
 
     #[inline]
     pub(crate) fn longest_word(&self) -> usize {
-        self.0.longest_word
+        self.0.word_index.longest()
     }
 
     pub(crate) fn body(&self) -> &[u8] {
@@ -237,7 +212,7 @@ impl Dictionary {
 
     #[inline(always)]
     pub(crate) fn find_hashed_word(&self, word: &[u8], hash: u64) -> Option<usize> {
-        self.0.word_index.find(hash, |known| known.is(word, self.text())).map(|it| it.index.into())
+        self.0.word_index.find(word, hash, self.text())
     }
 
     #[inline]
@@ -248,7 +223,8 @@ impl Dictionary {
 
     #[inline]
     pub(crate) fn phrases(&self) -> Phrases<'_> {
-        self.0.phrases.over(self.text(), &self.0.words)
+        let Tables { phrase_buckets, phrase_candidates, text, .. } = &*self.0;
+        Phrases { buckets: phrase_buckets, candidates: phrase_candidates, text: text.as_bytes() }
     }
 
     /// Whether training found that tokens start as `text` does, for long enough to pay for a phrase.
@@ -259,54 +235,10 @@ impl Dictionary {
             && self.phrases().longest(first_eight(text), text, 0..text.len()).len >= WORTH_A_PHRASE
     }
 
-    /// A shape, as a range for [`Self::fields`], and the bytes of its keys.
-    #[inline]
-    pub(crate) fn shape(&self, index: usize) -> Option<(Span, usize)> {
-        Some((*self.0.shapes.get(index)?, *self.0.key_lens.get(index)?))
-    }
-
-    #[inline]
-    pub(crate) fn fields(&self, shape: Span) -> &[Field<Span>] {
-        &self.0.fields[shape.range()]
-    }
-
     #[inline(always)]
-    pub(crate) fn field(&self, index: usize) -> &Field<Span> {
-        &self.0.fields[index]
+    pub(crate) fn shape_table(&self) -> &Shapes {
+        &self.0.shapes
     }
-
-    /// The shapes that have `keys`, as a range for [`Self::shapes_in`].
-    #[inline]
-    pub(crate) fn shapes_with_keys(&self, keys: &[u8], hash: u64) -> Span {
-        self.0.shape_index.with_keys(keys, hash)
-    }
-
-    #[inline]
-    pub(crate) fn shapes_in(&self, range: Span) -> &[Shape] {
-        &self.0.shape_index.shapes[range.range()]
-    }
-}
-
-/// Leaves out the inherited words that the dictionary also has itself, so each has one index.
-fn index_words(text: &str, spans: &[Span], own: usize) -> Result<(Vec<Span>, HashTable<Word>)> {
-    let mut words: Vec<Span> = Vec::with_capacity(spans.len());
-    // Most strings are no word, and a roomy table says so after one probe.
-    let mut table = HashTable::with_capacity(2 * spans.len());
-    for (position, &span) in spans.iter().enumerate() {
-        let word = span.bytes_of(text);
-        let at = |known: &Word| known.bytes_of(text);
-        match table.entry(hash(word), |known| at(known) == word, |known| hash(at(known))) {
-            Entry::Vacant(entry) => {
-                entry.insert(Word::new(span, words.len()));
-                words.push(span);
-            }
-            Entry::Occupied(_) if position < own => {
-                return Err(ErrorKind::Malformed("a word is repeated").into());
-            }
-            Entry::Occupied(_) => {}
-        }
-    }
-    Ok((words, table))
 }
 
 impl PartialEq for Dictionary {

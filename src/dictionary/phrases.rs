@@ -23,19 +23,25 @@ pub(crate) struct Phrase {
     pub(crate) capitalised: bool,
 }
 
+/// A word as the search compares it. Its index is the word's.
 #[derive(Clone, Copy)]
-struct Candidate {
+pub(super) struct Candidate {
     /// The first eight bytes.
     head: u64,
     /// The last eight bytes of a word that has so many, or else the bits of `head` that it fills.
     tail_or_mask: u64,
-    index: u16,
+    /// Its place in the dictionary's text.
+    start: u32,
     len: u16,
     /// The next in its bucket, which is no longer.
     next: u16,
 }
 
-struct Buckets {
+impl Candidate {
+    pub(super) const UNUSED: Self = Self { head: 0, tail_or_mask: 0, start: 0, len: 0, next: NONE };
+}
+
+pub(super) struct Buckets {
     /// For each group, the first candidate in each bucket.
     firsts: [[u16; BUCKETS]; GROUPS.len()],
     /// By their first three bytes, a bit for each group that has words. It turns most text away
@@ -45,56 +51,63 @@ struct Buckets {
     has_other_scripts: bool,
 }
 
-pub(super) struct PhraseIndex {
-    buckets: Box<Buckets>,
-    candidates: Vec<Candidate>,
-}
-
-impl PhraseIndex {
-    pub(super) fn new(buffer: &str, words: &[Span], code: &Code) -> Self {
-        let pays = |&(index, text): &(u16, &[u8])| {
-            let (symbol, _, index_bits) = phrase_symbol(index, false);
-            let bits = (code.encode(Context::Space, symbol).len() + index_bits) as usize;
-            text.len() > 6
-                || text.len() >= MIN_LEN && bits < code.literal_bits(Context::Space, text)
-        };
-        let words = (0..).zip(words.iter().map(|word| word.bytes_of(buffer)));
-        let mut buckets =
-            Box::new(Buckets { firsts: [[NONE; _]; _], starts: [0; _], has_other_scripts: false });
-        let mut candidates: Vec<Candidate> = Vec::with_capacity(words.size_hint().0);
-        for (index, text) in words.filter(pays) {
-            let (head, len) = (first_eight(text), text.len() as u16);
-            let group = GROUPS.iter().take_while(|&&least| text.len() < least).count();
-            buckets.has_other_scripts |= !text[0].is_ascii();
-            buckets.starts[spread(head, MIN_LEN, STARTS)] |= 1 << group;
-            let first = &mut buckets.firsts[group][spread(head, GROUPS[group], BUCKETS)];
-            // It goes after those that are at least as long, since earlier words cost less.
-            let (mut before, mut next) = (None, *first);
-            while let Some(other) = candidates.get(usize::from(next)).filter(|it| it.len >= len) {
-                (before, next) = (Some(usize::from(next)), other.next);
-            }
-            let added = candidates.len() as u16;
-            *before.map_or(first, |before| &mut candidates[before].next) = added;
-            let tail = text.last_chunk().map(|&tail| u64::from_le_bytes(tail));
-            let tail_or_mask = tail.unwrap_or_else(|| (1 << (8 * len)) - 1);
-            candidates.push(Candidate { head, tail_or_mask, index, len, next });
+/// Fills in the candidate of each of the `words` in `text` that is worth writing as a phrase.
+pub(super) const fn index_phrases(
+    text: &[u8],
+    words: &[Span],
+    code: &Code,
+    candidates: &mut [Candidate],
+) -> Buckets {
+    let mut buckets = Buckets { firsts: [[NONE; _]; _], starts: [0; _], has_other_scripts: false };
+    const_for!(0..words.len(), |index| {
+        let word = words[index].slice(text);
+        if is_cheaper_than_spelling(index as u16, word, code) {
+            let tail_or_mask = match word.last_chunk() {
+                Some(&tail) => u64::from_le_bytes(tail),
+                None => (1 << (8 * word.len())) - 1,
+            };
+            let (start, len) = (words[index].start() as u32, word.len() as u16);
+            candidates[index] =
+                Candidate { head: first_eight(word), tail_or_mask, start, len, next: NONE };
+            buckets.link(index, candidates);
         }
-        Self { buckets, candidates }
-    }
+    });
+    buckets
+}
 
-    #[inline(always)]
-    pub(super) fn over<'a>(&'a self, buffer: &'a str, words: &'a [Span]) -> Phrases<'a> {
-        Phrases { buckets: &self.buckets, candidates: &self.candidates, buffer, words }
+const fn is_cheaper_than_spelling(index: u16, word: &[u8], code: &Code) -> bool {
+    let (symbol, _, index_bits) = phrase_symbol(index, false);
+    let bits = (code.encode(Context::Space, symbol).len() + index_bits) as usize;
+    word.len() > 6 || word.len() >= MIN_LEN && bits < code.literal_bits(Context::Space, word)
+}
+
+impl Buckets {
+    /// Puts a candidate after those in its bucket that are at least as long, which cost less.
+    const fn link(&mut self, index: usize, candidates: &mut [Candidate]) {
+        let Candidate { head, len, .. } = candidates[index];
+        let mut group = 0;
+        while (len as usize) < GROUPS[group] {
+            group += 1;
+        }
+        self.has_other_scripts |= !(head as u8).is_ascii();
+        self.starts[spread(head, MIN_LEN, STARTS)] |= 1 << group;
+        let first = &mut self.firsts[group][spread(head, GROUPS[group], BUCKETS)];
+        let (mut before, mut next) = (NONE, *first);
+        while next != NONE && candidates[next as usize].len >= len {
+            (before, next) = (next, candidates[next as usize].next);
+        }
+        candidates[index].next = next;
+        *(if before == NONE { first } else { &mut candidates[before as usize].next }) =
+            index as u16;
     }
 }
 
-/// A [`PhraseIndex`] with the words that it points to.
+/// A dictionary's phrases, ready to be searched.
 #[derive(Clone, Copy)]
 pub(crate) struct Phrases<'a> {
-    buckets: &'a Buckets,
-    candidates: &'a [Candidate],
-    buffer: &'a str,
-    words: &'a [Span],
+    pub(super) buckets: &'a Buckets,
+    pub(super) candidates: &'a [Candidate],
+    pub(super) text: &'a [u8],
 }
 
 impl Phrases<'_> {
@@ -125,7 +138,7 @@ impl Phrases<'_> {
                     && (group > 0 || self.has_rest(candidate, &text[range.start..end]))
                 {
                     let capitalised = candidate.head as u8 != head as u8;
-                    return Phrase { index: candidate.index, len: candidate.len, capitalised };
+                    return Phrase { index: next, len: candidate.len, capitalised };
                 }
                 next = candidate.next;
             }
@@ -140,14 +153,13 @@ impl Phrases<'_> {
         text.len() == 8
             || text.last_chunk() == Some(&candidate.tail_or_mask.to_le_bytes())
                 && (text.len() <= 16
-                    || self.words[usize::from(candidate.index)].bytes_of(self.buffer)[8..]
-                        == text[8..])
+                    || self.text[candidate.start as usize..][8..text.len()] == text[8..])
     }
 }
 
 /// A hash below `size` of the first `len` bytes of `head`, whatever the case of the first letter.
 #[inline(always)]
-fn spread(head: u64, len: usize, size: usize) -> usize {
+const fn spread(head: u64, len: usize, size: usize) -> usize {
     match len {
         ..=4 => {
             (((head as u32 | 0x20) << (32 - 8 * len)).wrapping_mul(0x9e37_79b1)

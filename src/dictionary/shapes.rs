@@ -1,4 +1,4 @@
-//! Finds the shapes that have a given list of keys.
+//! A dictionary's shapes: by their index for the decoder, and by their keys for the encoder.
 
 use hashbrown::HashTable;
 
@@ -15,37 +15,81 @@ pub(crate) struct Shape {
     pub(crate) up_to_last_constant: Span,
 }
 
-pub(super) struct ShapeIndex {
+#[derive(Default)]
+pub(crate) struct Shapes {
+    fields: Vec<Field<Span>>,
+    /// Each shape's range of `fields`, and the bytes of its keys.
+    by_index: Vec<(Span, usize)>,
     /// Those with the same keys stand together, and those with the most constants first.
-    pub(super) shapes: Vec<Shape>,
-    /// Each list of keys, and its range of `shapes`.
-    groups: HashTable<(Vec<u8>, Span)>,
+    by_keys: Vec<Shape>,
+    /// The text of each shape's list of keys.
+    keys: Vec<u8>,
+    /// Each different list in `keys`, and its range of `by_keys`.
+    groups: HashTable<(Span, Span)>,
 }
 
-impl ShapeIndex {
-    /// `shapes` are ranges of `fields`, whose text is in `buffer`.
-    pub(super) fn new(buffer: &str, fields: &[Field<Span>], shapes: &[Span]) -> Self {
-        let describe = |(index, shape): (u16, &Span)| {
-            let fields = &fields[shape.range()];
-            let keys = fields.iter().flat_map(|it| [it.key.bytes_of(buffer), &[KEY_END]]);
+impl Shapes {
+    /// The spans in the fields point into `text`.
+    pub(super) fn new(
+        text: &str,
+        shapes: impl IntoIterator<Item = impl IntoIterator<Item = Field<Span>>>,
+    ) -> Self {
+        let (mut all, mut sorted) = (Self::default(), Vec::new());
+        for (index, shape) in (0..).zip(shapes) {
+            let (first, keys_start) = (all.fields.len(), all.keys.len());
+            all.fields.extend(shape);
+            let fields = &all.fields[first..];
+            for field in fields {
+                all.keys.extend_from_slice(field.key.bytes_of(text));
+                all.keys.push(KEY_END);
+            }
+            let keys = Span::new(keys_start, all.keys.len());
+            all.by_index.push((Span::new(first, all.fields.len()), keys.len() - fields.len()));
             let varying = fields.iter().filter(|field| field.constant.is_none()).count();
             let fixed = fields.iter().rposition(|it| it.constant.is_some()).map_or(0, |at| at + 1);
-            let up_to_last_constant = Span::new(shape.start(), shape.start() + fixed);
-            (keys.collect::<Vec<&[u8]>>().concat(), varying, Shape { index, up_to_last_constant })
-        };
-        let mut sorted: Vec<(Vec<u8>, usize, Shape)> = (0..).zip(shapes).map(describe).collect();
-        sorted.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
-        let (mut groups, mut start) = (HashTable::with_capacity(sorted.len()), 0);
-        for group in sorted.chunk_by(|a, b| a.0 == b.0) {
-            let entry = (group[0].0.clone(), Span::new(start, start + group.len()));
-            groups.insert_unique(hash(&entry.0), entry, |(keys, _)| hash(keys));
+            let up_to_last_constant = Span::new(first, first + fixed);
+            sorted.push((keys, varying, Shape { index, up_to_last_constant }));
+        }
+        let keys = |span: Span| &all.keys[span.range()];
+        sorted.sort_by_key(|&(list, varying, _)| (keys(list), varying));
+        let mut start = 0;
+        for group in sorted.chunk_by(|a, b| keys(a.0) == keys(b.0)) {
+            let entry = (group[0].0, Span::new(start, start + group.len()));
+            all.groups.insert_unique(hash(keys(entry.0)), entry, |&(list, _)| hash(keys(list)));
             start += group.len();
         }
-        Self { shapes: sorted.into_iter().map(|(.., shape)| shape).collect(), groups }
+        Self { by_keys: sorted.into_iter().map(|(.., shape)| shape).collect(), ..all }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.by_index.len()
+    }
+
+    /// A shape, as a range for [`Self::fields`], and the bytes of its keys.
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> Option<(Span, usize)> {
+        self.by_index.get(index).copied()
     }
 
     #[inline]
-    pub(super) fn with_keys(&self, keys: &[u8], hash: u64) -> Span {
-        self.groups.find(hash, |(known, _)| known == keys).map_or(Span::default(), |group| group.1)
+    pub(crate) fn fields(&self, range: Span) -> &[Field<Span>] {
+        &self.fields[range.range()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn field(&self, index: usize) -> &Field<Span> {
+        &self.fields[index]
+    }
+
+    /// The shapes that have `keys`, as a range for [`Self::group`].
+    #[inline]
+    pub(crate) fn find_group(&self, keys: &[u8], hash: u64) -> Span {
+        let found = self.groups.find(hash, |(known, _)| self.keys[known.range()] == *keys);
+        found.map_or(Span::default(), |&(_, group)| group)
+    }
+
+    #[inline]
+    pub(crate) fn group(&self, range: Span) -> &[Shape] {
+        &self.by_keys[range.range()]
     }
 }

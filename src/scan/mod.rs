@@ -1,7 +1,7 @@
 //! Hashing, comparing and scanning text, which in a session is nearly always short.
 
 #[macro_use]
-mod byte_table;
+mod const_loops;
 mod quoted;
 mod seen;
 mod span;
@@ -69,23 +69,25 @@ pub(crate) fn run(text: &[u8], belong: impl Fn(u8) -> bool) -> usize {
 
 /// The number in up to eight bytes, lowest first.
 #[inline]
-pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+pub(crate) const fn little_endian(bytes: &[u8]) -> u64 {
     // Loads that overlap cover any length without a loop.
     match (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
         (Some(&low), Some(&high), len) => {
-            u64::from(u32::from_le_bytes(low))
-                | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
+            u32::from_le_bytes(low) as u64 | (u32::from_le_bytes(high) as u64) << (8 * (len - 4))
         }
         (_, _, 0) => 0,
-        (_, _, len) => [0, len / 2, len - 1]
-            .iter()
-            .fold(0, |number, &at| number | u64::from(bytes[at]) << (8 * at)),
+        (_, _, len) => {
+            let (middle, last) = (len / 2, len - 1);
+            bytes[0] as u64
+                | (bytes[middle] as u64) << (8 * middle)
+                | (bytes[last] as u64) << (8 * last)
+        }
     }
 }
 
 /// The first eight bytes of `text`, lowest first, with zeros for those that it lacks.
 #[inline(always)]
-pub(crate) fn first_eight(text: &[u8]) -> u64 {
+pub(crate) const fn first_eight(text: &[u8]) -> u64 {
     match text.first_chunk() {
         Some(&bytes) => u64::from_le_bytes(bytes),
         None => {

@@ -9,8 +9,8 @@ pub(crate) struct Span(u64);
 
 impl Span {
     #[inline]
-    pub(crate) fn new(start: usize, end: usize) -> Self {
-        Self((end as u64) << 32 | u64::from(start as u32))
+    pub(crate) const fn new(start: usize, end: usize) -> Self {
+        Self((end as u64) << 32 | start as u32 as u64)
     }
 
     #[inline]
@@ -24,12 +24,12 @@ impl Span {
     }
 
     #[inline]
-    pub(crate) fn start(self) -> usize {
+    pub(crate) const fn start(self) -> usize {
         self.0 as u32 as usize
     }
 
     #[inline]
-    pub(crate) fn end(self) -> usize {
+    pub(crate) const fn end(self) -> usize {
         (self.0 >> 32) as usize
     }
 
@@ -53,18 +53,23 @@ impl Span {
     }
 
     #[inline]
-    pub(crate) fn range(self) -> Range<usize> {
+    pub(crate) const fn range(self) -> Range<usize> {
         self.start()..self.end()
     }
 
     #[inline]
-    pub(crate) fn len(self) -> usize {
+    pub(crate) const fn len(self) -> usize {
         self.end() - self.start()
     }
 
     #[inline(always)]
     pub(crate) fn of(self, buffer: &str) -> &str {
         &buffer[self.range()]
+    }
+
+    /// As indexing, which a `const fn` may not use.
+    pub(crate) const fn slice(self, buffer: &[u8]) -> &[u8] {
+        buffer.split_at(self.end()).0.split_at(self.start()).1
     }
 
     #[inline]

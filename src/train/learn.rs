@@ -60,8 +60,7 @@ pub(super) fn learn(
     max_bytes: usize,
     step: &mut dyn FnMut(),
 ) -> Result<Dictionary> {
-    let content =
-        Content { words: Vec::new(), shapes: Vec::new(), lengths: built_in::content().lengths };
+    let content = Content { words: Vec::new(), shapes: Vec::new(), lengths: built_in::LENGTHS };
     // Among many samples, three that agree may be chance, or one visitor.
     let min_owners = MIN_OWNERS.max(samples.len() / 400);
     let room = max_bytes - FIXED_BYTES;
@@ -79,7 +78,7 @@ pub(super) fn learn(
     for _ in 0..CODE_PASSES {
         let dictionary = learner.dictionary()?;
         let symbols = learner.pass(&dictionary, Usage::new(&dictionary))?.symbols;
-        learner.content.lengths = code_lengths::fit(&symbols, &built_in::content().lengths);
+        learner.content.lengths = code_lengths::fit(&symbols, &built_in::LENGTHS);
     }
     learner.dictionary()
 }
@@ -141,7 +140,8 @@ impl Learner<'_> {
             Some((Entry::Word(dictionary.word(index)?.into()), word.all))
         });
         let shapes = usage.shapes.shared_by(self.min_owners).filter_map(|(index, count)| {
-            let fields = dictionary.fields(dictionary.shape(index)?.0).iter();
+            let fields =
+                dictionary.shape_table().fields(dictionary.shape_table().get(index)?.0).iter();
             let owned = fields.map(|field| field.map(|span| span.of(dictionary.text()).to_owned()));
             Some((Entry::Shape(owned.collect()), count))
         });

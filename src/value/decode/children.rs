@@ -47,7 +47,9 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn key(&self, map: &Map) -> Option<Text> {
         match map.keys {
-            Keys::Shape => Some(Text::in_dictionary(self.dictionary.field(map.left.start()).key)),
+            Keys::Shape => {
+                Some(Text::in_dictionary(self.dictionary.shape_table().field(map.left.start()).key))
+            }
             Keys::Listed => Some(self.history.keys[map.left.start()]),
             Keys::Inline => None,
         }
@@ -57,7 +59,8 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn key_of_only_string(&self, map: &Map) -> Option<&str> {
         let key = (map.len() == 1).then(|| self.key(map)).flatten()?;
-        let field = (map.keys == Keys::Shape).then(|| self.dictionary.field(map.left.start()));
+        let field = (map.keys == Keys::Shape)
+            .then(|| self.dictionary.shape_table().field(map.left.start()));
         let is_string = match field.and_then(|field| field.constant) {
             Some(constant) => matches!(constant, Constant::String(_)),
             None => Form::of(*self.input.rest().first()?).is_string(),
@@ -88,7 +91,8 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub(crate) fn step_to_value(&mut self, map: &Map) -> Result<()> {
         if map.keys == Keys::Shape
-            && let Some(constant) = &self.dictionary.field(map.left.start() - 1).constant
+            && let Some(constant) =
+                &self.dictionary.shape_table().field(map.left.start() - 1).constant
         {
             return self.supply_constant(constant);
         }

@@ -267,7 +267,7 @@ impl<'a> Reader<'a> {
             (Keys::Listed, self.history.key_lists.iter().nth_back(back).copied())
         } else {
             let index = tags::read_counted(tags::SHAPE, tags::SHAPE_LAST, tag, &mut self.input)?;
-            (Keys::Shape, self.dictionary.shape(index))
+            (Keys::Shape, self.dictionary.shape_table().get(index))
         };
         let (left, text_len) =
             known.ok_or_else(|| self.input.malformed("an object's keys are unknown"))?;

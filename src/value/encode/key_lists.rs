@@ -22,7 +22,7 @@ pub(super) struct KeyList {
     pub(super) text: Span,
     /// A range of `KeyLists::keys`.
     pub(super) keys: Span,
-    /// For [`Dictionary::shapes_in`].
+    /// The group of the dictionary's shapes that have these keys.
     pub(super) shapes: Span,
     pub(super) has_only_strings: bool,
     /// How many lists the thread had written out before this one, when it last was.
@@ -76,7 +76,7 @@ impl KeyLists {
         match self.lists.find(hash, |list| self.text[list.text.range()] == *text) {
             Ok(index) => index,
             Err(vacancy) => {
-                let list = self.new_list(text, dictionary.shapes_with_keys(text, hash));
+                let list = self.new_list(text, dictionary.shape_table().find_group(text, hash));
                 self.lists.add(vacancy, list)
             }
         }

@@ -13,7 +13,7 @@ impl Writer<'_> {
     #[inline(never)]
     pub(super) fn map(&mut self, mut at: usize, index: usize, depth: u32) {
         let list = &self.tape.key_lists.lists[index];
-        let (keys, shapes) = (list.keys, self.dictionary.shapes_in(list.shapes));
+        let (keys, shapes) = (list.keys, self.dictionary.shape_table().group(list.shapes));
         if !list.has_only_strings {
             return self.map_of_any_keys(at, *list, depth);
         }
@@ -26,7 +26,7 @@ impl Writer<'_> {
             Some(shape) => {
                 let out = &mut self.written.out;
                 tags::write_counted(tags::SHAPE, tags::SHAPE_LAST, shape.index.into(), out);
-                fields = self.dictionary.fields(shape.up_to_last_constant);
+                fields = self.dictionary.shape_table().fields(shape.up_to_last_constant);
             }
             None => self.keys(index, depth),
         }
@@ -40,7 +40,7 @@ impl Writer<'_> {
 
     #[inline(always)]
     fn has_constants(&self, shape: &Shape, mut at: usize) -> bool {
-        for field in self.dictionary.fields(shape.up_to_last_constant) {
+        for field in self.dictionary.shape_table().fields(shape.up_to_last_constant) {
             let Some(constant) = field.constant else {
                 at = self.tape.skip(at);
                 continue;
