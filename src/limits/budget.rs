@@ -36,7 +36,7 @@ impl Budget {
 
     /// The same after a read that failed, which pays for the `text_len` bytes that it had built.
     /// Otherwise each of many bad attributes could expand to the whole limit.
-    #[cold]
+    #[inline(always)]
     pub(crate) fn take_failed_charges(&mut self, inner: Self, text_len: usize, error: &Error) {
         self.bytes_left = match is_overdrawn(error) {
             true => 0,

@@ -53,9 +53,14 @@ pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
 /// How many bytes at the start of `a` and `b` are the same.
 #[inline]
 pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    let chunks = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
-    let start = 8 * chunks.take_while(|(a, b)| a == b).count();
-    start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
+    let mut len = 0;
+    while let (Some(&a), Some(&b)) = (a[len..].first_chunk(), b[len..].first_chunk()) {
+        match u64::from_le_bytes(a) ^ u64::from_le_bytes(b) {
+            0 => len += 8,
+            differing => return len + differing.trailing_zeros() as usize / 8,
+        }
+    }
+    len + a[len..].iter().zip(&b[len..]).take_while(|(a, b)| a == b).count()
 }
 
 /// How many bytes at the start of `text` `belong`.

@@ -66,7 +66,7 @@ impl<T> Seen<T> {
         let index = self.entries.len();
         self.slots[vacancy.at] = Slot { hash: vacancy.hash, number: self.first + index as u32 };
         self.entries.push(entry);
-        if index >= self.slots.len() / 2 {
+        if index >= self.slots.len() / 4 {
             self.grow();
         }
         index

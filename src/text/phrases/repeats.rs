@@ -101,8 +101,12 @@ impl Repeats {
         }
         let history_start = (history_start + at) as u32;
         let here = Earlier { text, string: span, history_start, number: None };
-        let same = |earlier: &Earlier| same_bytes(&buffer[earlier.text.range()], unit);
-        let entry = match self.seen.find(hash(unit), same) {
+        let found = self.seen.find(
+            hash(unit),
+            #[inline(always)]
+            |earlier| same_bytes(&buffer[earlier.text.range()], unit),
+        );
+        let entry = match found {
             Ok(index) => &mut self.seen[index],
             Err(vacancy) => {
                 self.seen.add(vacancy, here);

@@ -153,6 +153,15 @@ impl<'a> Recorder<'a> {
         recorded
     }
 
+    /// The same for a field or a variant. In line, its name is copied as a constant.
+    #[inline(always)]
+    pub(super) fn named_key(&mut self, name: &str) -> Result<()> {
+        self.budget.charge(ELEMENT + name.len())?;
+        self.tape.open_keys.extend_from_slice(name.as_bytes());
+        self.tape.open_keys.push(KEY_END);
+        Ok(())
+    }
+
     pub(super) fn close_map(&mut self, OpenMap { at, keys_start }: OpenMap) {
         let Tape { nodes, open_keys, key_lists, .. } = &mut *self.tape;
         if open_keys.len() > keys_start {

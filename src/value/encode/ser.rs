@@ -49,7 +49,7 @@ impl<'a> Recorder<'a> {
 
     fn open_variant(&mut self, name: &str) -> Result<OpenMap> {
         let map = self.open_map()?;
-        self.key(|recorder| recorder.string(name))?;
+        self.named_key(name)?;
         Ok(map)
     }
 
@@ -319,10 +319,10 @@ macro_rules! structs {
             type Ok = ();
             type Error = Error;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<()> {
-                ser::SerializeMap::serialize_key(self, key)?;
-                ser::SerializeMap::serialize_value(self, value)
+                let outcome = self.recorder.named_key(key).and_then(|()| value.serialize(&mut *self.recorder));
+                self.recorder.noting_failure(outcome)
             }
 
             #[inline]
