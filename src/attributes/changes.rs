@@ -40,7 +40,7 @@ impl Attributes {
     /// never one. Insert only what a request changed: another release may have chosen other bytes
     /// for the same value.
     pub fn patch(&self) -> Patch {
-        let dictionary = self.context.dictionary();
+        let dictionary = self.config.dictionary();
         let mut changes: SmallVec<[Change<'_>; 4]> = self
             .table
             .edits()
@@ -53,14 +53,14 @@ impl Attributes {
             })
             .collect();
         if changes.is_empty() || self.required.is_empty() {
-            return Patch::from_changes(&self.context, &changes);
+            return Patch::from_changes(&self.config, &changes);
         }
         self.guarded_patch(&mut changes)
     }
 
     /// Adds the requirements to `changes`.
     fn guarded_patch<'a>(&'a self, changes: &mut [Change<'a>]) -> Patch {
-        let dictionary = self.context.dictionary();
+        let dictionary = self.config.dictionary();
         let mut scratches = vec![SCRATCH; self.required.len()];
         let mut unchanged: BTreeSet<Name<'_>> = (self.required.iter())
             .zip(&mut scratches)
@@ -72,13 +72,13 @@ impl Attributes {
                 change.requires = demand(self.table.get_loaded(change.name));
             }
         }
-        // Setting what it requires, such a change only checks.
+        // A required attribute that has not changed is set to the value that it must already have.
         let checks = unchanged.into_iter().map(|name| {
             let value = self.table.get_loaded(name);
             Change { dictionary, name, requires: demand(value), value }
         });
         let all: Vec<Change<'_>> = changes.iter().copied().chain(checks).collect();
-        Patch::from_changes(&self.context, &all)
+        Patch::from_changes(&self.config, &all)
     }
 
     /// Call this once the [`patch`](Self::patch) is stored. The next patch starts from here, with
@@ -98,8 +98,8 @@ impl Attributes {
     /// patch is for another dictionary, and [`ErrorKind::LimitExceeded`] if the map would outgrow
     /// its limit.
     pub fn apply(&mut self, patch: &Patch) -> Result<()> {
-        self.context.check_accepts(patch.dictionary_id())?;
-        if !self.context.shares_dictionary(&patch.context) {
+        self.config.check_accepts(patch.dictionary_id())?;
+        if !self.config.shares_dictionary(&patch.config) {
             return Err(ErrorKind::AmbiguousDictionary(patch.dictionary_id()).into());
         }
         let changes: SmallVec<[Change<'_>; 4]> = patch.changes().collect();
@@ -114,7 +114,7 @@ impl Attributes {
             body_len = body_len - size(stored) + size(change.value);
         }
         let header = Header { count, ..self.header() };
-        self.context.limits().check(Limit::EncodedBytes, header.encoded_len() + body_len)?;
+        self.config.limits().check(Limit::EncodedBytes, header.encoded_len() + body_len)?;
         for Change { name, value, .. } in changes {
             match (self.table.find(name), value) {
                 (position, Some(value)) => self.table.set(position, name, value),

@@ -5,14 +5,14 @@ use std::fmt;
 
 use serde::de::DeserializeOwned;
 
-use super::context::Context;
+use super::config::Config;
 use super::name::Name;
 use crate::error::Result;
 
 /// One attribute of [`Attributes::iter`](super::Attributes::iter). Nothing is decoded until asked.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
-    pub(super) context: &'a Context,
+    pub(super) config: &'a Config,
     pub(super) name: Name<'a>,
     pub(super) bytes: &'a [u8],
 }
@@ -21,7 +21,7 @@ impl<'a> Entry<'a> {
     /// The attribute's name.
     #[inline]
     pub fn name(&self) -> Cow<'a, str> {
-        self.name.text(self.context.dictionary())
+        self.name.text(self.config.dictionary())
     }
 
     /// The encoded value, as [`Attributes::get_bytes`](super::Attributes::get_bytes) gives it.
@@ -33,7 +33,7 @@ impl<'a> Entry<'a> {
     /// Decodes the value. [`Value`](crate::Value) takes any.
     #[inline]
     pub fn value<T: DeserializeOwned>(&self) -> Result<T> {
-        self.context.decode(self.bytes)
+        self.config.decode(self.bytes)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The attribute map: named values that are found, read and replaced one at a time.
 
 mod changes;
-mod context;
+mod config;
 mod entry;
 pub(crate) mod frame;
 pub(crate) mod header;
@@ -17,7 +17,7 @@ use bytes::{BufMut, Bytes};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::ser::{Error as _, Serialize, SerializeMap, Serializer};
 
-pub(crate) use self::context::Context;
+pub(crate) use self::config::Config;
 pub use self::entry::Entry;
 use self::header::Header;
 pub(crate) use self::header::{split_value_prefix, value_prefix};
@@ -53,7 +53,7 @@ use crate::wire::{self, Cursor};
 /// bytes or dictionaries. `Debug` shows no name and no value.
 #[derive(Clone)]
 pub struct Attributes {
-    pub(crate) context: Context,
+    pub(crate) config: Config,
     table: Table,
     /// The names given to [`Attributes::require_unchanged`].
     required: BTreeSet<Box<str>>,
@@ -64,49 +64,49 @@ impl Attributes {
     /// [`Codec`](crate::Codec) makes maps with others.
     #[inline]
     pub fn new() -> Self {
-        Self::empty(Context::DEFAULT)
+        Self::empty(Config::DEFAULT)
     }
 
     /// Opens an encoded map without copying it. This checks the framing and the names. A value is
     /// checked when it is read.
     #[inline]
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
-        Self::read(&Context::DEFAULT, bytes.into())
+        Self::read(&Config::DEFAULT, bytes.into())
     }
 
     #[inline]
-    pub(crate) fn empty(context: Context) -> Self {
-        Self { context, table: Table::new(), required: BTreeSet::new() }
+    pub(crate) fn empty(config: Config) -> Self {
+        Self { config, table: Table::new(), required: BTreeSet::new() }
     }
 
     /// The map is filled where the caller will keep it, because moving it costs as much as a lookup.
     #[inline(always)]
-    pub(crate) fn read(context: &Context, bytes: Bytes) -> Result<Self> {
+    pub(crate) fn read(config: &Config, bytes: Bytes) -> Result<Self> {
         let mut map = Self::new();
-        map.load(context, bytes)?;
+        map.load(config, bytes)?;
         Ok(map)
     }
 
-    fn load(&mut self, context: &Context, bytes: Bytes) -> Result<()> {
-        context.limits().check(Limit::EncodedBytes, bytes.len())?;
+    fn load(&mut self, config: &Config, bytes: Bytes) -> Result<()> {
+        config.limits().check(Limit::EncodedBytes, bytes.len())?;
         let mut input = Cursor::new(&bytes);
         let header = Header::read(&mut input)?;
         let start = input.position();
-        self.context = context.reading(header.dictionary)?;
-        self.table.load(bytes, start, header.count, self.context.dictionary())
+        self.config = config.reading(header.dictionary)?;
+        self.table.load(bytes, start, header.count, self.config.dictionary())
     }
 
     pub(crate) fn from_entries(
-        context: Context,
+        config: Config,
         entries: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
     ) -> Result<Self> {
-        let mut map = Self::empty(context);
+        let mut map = Self::empty(config);
         for (before, (name, value)) in entries.into_iter().enumerate() {
             let (name, value) = (name.as_ref(), value.as_ref());
             if value.is_empty() {
                 return Err(Error::from(ErrorKind::Truncated).with_detail(name));
             }
-            set(&mut map.table, &map.context, name, value)?;
+            set(&mut map.table, &map.config, name, value)?;
             if map.len() == before {
                 return Err(Error::from(REPEATED).with_detail(name));
             }
@@ -160,7 +160,7 @@ impl Attributes {
     /// The dictionary that this map is written with. It keeps it until [`recode`](Self::recode).
     #[inline]
     pub fn dictionary_id(&self) -> DictionaryId {
-        self.context.dictionary_id()
+        self.config.dictionary_id()
     }
 
     /// Whether there is an attribute of this name.
@@ -172,7 +172,7 @@ impl Attributes {
     /// Decodes one attribute, or gives `None` if there is none of this name.
     #[inline]
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        self.get_bytes(name).map(|bytes| self.context.decode(bytes)).transpose()
+        self.get_bytes(name).map(|bytes| self.config.decode(bytes)).transpose()
     }
 
     /// One attribute's encoded value, for a store that keeps a field for each.
@@ -182,33 +182,33 @@ impl Attributes {
     /// [`Codec::attributes_from_entries`](crate::Codec::attributes_from_entries).
     #[inline]
     pub fn get_bytes(&self, name: &str) -> Option<&[u8]> {
-        self.table.get(Name::new(name, self.context.dictionary(), &mut { SCRATCH }))
+        self.table.get(Name::new(name, self.config.dictionary(), &mut { SCRATCH }))
     }
 
     /// Sets an attribute. After an error, such as a passed limit, the map is as it was.
     #[inline]
     pub fn insert<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<()> {
-        self.context.encode(value, |bytes| set(&mut self.table, &self.context, name, bytes))
+        self.config.encode(value, |bytes| set(&mut self.table, &self.config, name, bytes))
     }
 
     /// Sets an attribute to a value from [`Codec::to_vec`](crate::Codec::to_vec). One that was
     /// written with another dictionary than this map's, or that could not be read back, is refused.
     pub fn insert_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.context.check_unambiguous()?;
+        self.config.check_unambiguous()?;
         let (dictionary, value) = split_value_prefix(bytes)?;
-        self.context.check_accepts(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
-        self.context.limits().check(Limit::EncodedBytes, value.len())?;
-        if self.context.has_guess_protection() {
+        self.config.check_accepts(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
+        self.config.limits().check(Limit::EncodedBytes, value.len())?;
+        if self.config.has_guess_protection() {
             // Another codec may have written it.
-            return self.insert(name, &self.context.decode::<Value>(value)?);
+            return self.insert(name, &self.config.decode::<Value>(value)?);
         }
-        self.context.decode::<IgnoredAny>(value)?;
-        set(&mut self.table, &self.context, name, value)
+        self.config.decode::<IgnoredAny>(value)?;
+        set(&mut self.table, &self.config, name, value)
     }
 
     /// Removes an attribute, and returns whether there was one.
     pub fn remove(&mut self, name: &str) -> bool {
-        let found = self.table.find(Name::new(name, self.context.dictionary(), &mut { SCRATCH }));
+        let found = self.table.find(Name::new(name, self.config.dictionary(), &mut { SCRATCH }));
         found.is_some_and(|position| self.table.remove(position))
     }
 
@@ -220,7 +220,7 @@ impl Attributes {
     /// The attributes in their order.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.table.iter().map(|(name, bytes)| Entry { context: &self.context, name, bytes })
+        self.table.iter().map(|(name, bytes)| Entry { config: &self.config, name, bytes })
     }
 
     /// Decodes every attribute, in order, and charges them all to one budget of
@@ -236,8 +236,8 @@ impl Attributes {
     /// # Ok::<(), sesspack::Error>(())
     /// ```
     pub fn decode_all<T: DeserializeOwned>(&self) -> impl Iterator<Item = (Entry<'_>, Result<T>)> {
-        let mut budget = self.context.budget();
-        self.iter().map(move |entry| (entry, self.context.decode_within(entry.bytes, &mut budget)))
+        let mut budget = self.config.budget();
+        self.iter().map(move |entry| (entry, self.config.decode_within(entry.bytes, &mut budget)))
     }
 
     /// Fails if [`decode_all`](Self::decode_all) would pass its budget. Call it before storing a
@@ -258,7 +258,7 @@ impl Attributes {
     pub fn check_decoded_size(&self) -> Result<()> {
         let mut errors = self.decode_all::<IgnoredAny>().filter_map(|(_, value)| value.err());
         match errors.any(|error| is_overdrawn(&error)) {
-            true => Err(self.context.limits().exceeded(Limit::DecodedBytes)),
+            true => Err(self.config.limits().exceeded(Limit::DecodedBytes)),
             false => Ok(()),
         }
     }
@@ -268,8 +268,8 @@ impl Attributes {
     /// that protection, the result is a new map: store it whole, because its patches do not fit
     /// the old one.
     pub fn recode(&self) -> Result<Self> {
-        let mut recoded = Self::empty(self.context.writing());
-        if recoded.dictionary_id() == self.dictionary_id() && !self.context.has_guess_protection() {
+        let mut recoded = Self::empty(self.config.writing());
+        if recoded.dictionary_id() == self.dictionary_id() && !self.config.has_guess_protection() {
             return Ok(self.clone());
         }
         for (entry, value) in self.decode_all::<Value>() {
@@ -285,15 +285,15 @@ impl Attributes {
 }
 
 /// Sets an attribute if the map then stays within its limit.
-fn set(table: &mut Table, context: &Context, name: &str, value: &[u8]) -> Result<()> {
+fn set(table: &mut Table, config: &Config, name: &str, value: &[u8]) -> Result<()> {
     let mut scratch = SCRATCH;
-    let name = Name::new(name, context.dictionary(), &mut scratch);
+    let name = Name::new(name, config.dictionary(), &mut scratch);
     let position = table.find(name);
     let old = position.and_then(|position| table.entry_len_at(position));
     let count = table.len() + usize::from(old.is_none());
-    let header = Header { dictionary: context.dictionary_id(), count };
+    let header = Header { dictionary: config.dictionary_id(), count };
     let kept = header.encoded_len() + table.body_len() - old.unwrap_or(0);
-    context.limits().check(Limit::EncodedBytes, kept.saturating_add(entry_len(name, value)))?;
+    config.limits().check(Limit::EncodedBytes, kept.saturating_add(entry_len(name, value)))?;
     table.set(position, name, value);
     Ok(())
 }
@@ -306,15 +306,15 @@ impl Default for Attributes {
 
 impl PartialEq for Attributes {
     fn eq(&self, other: &Self) -> bool {
-        let shares_dictionary = self.context.shares_dictionary(&other.context);
-        let (mut our_budget, mut their_budget) = (self.context.budget(), other.context.budget());
+        let shares_dictionary = self.config.shares_dictionary(&other.config);
+        let (mut our_budget, mut their_budget) = (self.config.budget(), other.config.budget());
         // A value that cannot be read equals only its own bytes.
         let mut same_value = |ours: &[u8], theirs: &[u8]| {
             (shares_dictionary && ours == theirs)
                 || matches!(
                     (
-                        self.context.decode_within::<Value>(ours, &mut our_budget),
-                        other.context.decode_within::<Value>(theirs, &mut their_budget),
+                        self.config.decode_within::<Value>(ours, &mut our_budget),
+                        other.config.decode_within::<Value>(theirs, &mut their_budget),
                     ),
                     (Ok(ours), Ok(theirs)) if ours == theirs
                 )

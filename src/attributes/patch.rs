@@ -6,7 +6,7 @@ use std::fmt;
 
 use bytes::{BufMut, Bytes};
 
-use super::context::Context;
+use super::config::Config;
 use super::header::Header;
 use super::name::{Name, REPEATED};
 use super::{Attributes, frame};
@@ -42,7 +42,7 @@ const MAPS_IN_A_PATCH: usize = 3;
 /// ```
 #[derive(Clone)]
 pub struct Patch {
-    pub(super) context: Context,
+    pub(super) config: Config,
     bytes: Bytes,
     count: usize,
 }
@@ -70,31 +70,31 @@ pub enum Requirement<'a> {
 impl Patch {
     /// Reads a patch with the built-in dictionary and the default limits.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
-        Self::read(&Context::DEFAULT, bytes.into())
+        Self::read(&Config::DEFAULT, bytes.into())
     }
 
-    pub(crate) fn read(context: &Context, bytes: Bytes) -> Result<Self> {
-        context.limits().check(Limit::EncodedBytes, bytes.len().div_ceil(MAPS_IN_A_PATCH))?;
+    pub(crate) fn read(config: &Config, bytes: Bytes) -> Result<Self> {
+        config.limits().check(Limit::EncodedBytes, bytes.len().div_ceil(MAPS_IN_A_PATCH))?;
         let mut input = Cursor::new(&bytes);
         let Header { dictionary, count } = Header::read(&mut input)?;
-        let context = context.reading(dictionary)?;
+        let config = config.reading(dictionary)?;
         let mut names = HashSet::with_hasher(foldhash::fast::RandomState::default());
         for _ in 0..count {
-            if !names.insert(Change::read(&mut input, context.dictionary())?.name) {
+            if !names.insert(Change::read(&mut input, config.dictionary())?.name) {
                 return Err(input.fault(REPEATED));
             }
         }
         input.finish()?;
-        Ok(Self { context, bytes, count })
+        Ok(Self { config, bytes, count })
     }
 
-    pub(super) fn from_changes(context: &Context, changes: &[Change<'_>]) -> Self {
-        let header = Header { dictionary: context.dictionary_id(), count: changes.len() };
+    pub(super) fn from_changes(config: &Config, changes: &[Change<'_>]) -> Self {
+        let header = Header { dictionary: config.dictionary_id(), count: changes.len() };
         let len = header.encoded_len() + changes.iter().map(Change::encoded_len).sum::<usize>();
         let mut bytes = Vec::with_capacity(len);
         header.write(&mut bytes);
         changes.iter().for_each(|change| change.write(&mut bytes));
-        Self { context: context.clone(), bytes: bytes.into(), count: changes.len() }
+        Self { config: config.clone(), bytes: bytes.into(), count: changes.len() }
     }
 
     /// Whether there is nothing to send.
@@ -119,20 +119,20 @@ impl Patch {
 
     /// The dictionary that a map must have for this patch to apply.
     pub fn dictionary_id(&self) -> DictionaryId {
-        self.context.dictionary_id()
+        self.config.dictionary_id()
     }
 
     /// The changes, at most one for each name.
     pub fn changes(&self) -> impl Iterator<Item = Change<'_>> {
         let header = Header { dictionary: self.dictionary_id(), count: self.count };
         let mut input = Cursor::new(&self.bytes[header.encoded_len()..]);
-        (0..self.count).map_while(move |_| Change::read(&mut input, self.context.dictionary()).ok())
+        (0..self.count).map_while(move |_| Change::read(&mut input, self.config.dictionary()).ok())
     }
 
     /// Merges the patch into an encoded map and decodes no value. It fails as
     /// [`Attributes::apply`] does.
     pub fn apply(&self, stored: impl Into<Bytes>) -> Result<Bytes> {
-        let mut attributes = Attributes::read(&self.context, stored.into())?;
+        let mut attributes = Attributes::read(&self.config, stored.into())?;
         attributes.apply(self)?;
         Ok(attributes.to_bytes())
     }

@@ -90,7 +90,7 @@ impl Table {
         if count > self.slots.inline_size() {
             self.reserve(count.min(input.rest().len() / 2).min(MAX_RESERVED));
         }
-        // A bit for each tag so far spares most names the search for a twin.
+        // A bit for each tag so far spares most names the search for a duplicate.
         let mut seen = 0_u64;
         for position in 0..count {
             let start = input.position() as u32;
@@ -161,7 +161,7 @@ impl Table {
         self.body_len
     }
 
-    /// The loaded map, while it is still the whole truth.
+    /// The loaded map, if nothing has been edited since.
     #[inline]
     pub(super) fn unedited(&self) -> Option<&Bytes> {
         (!self.edited && !self.loaded.is_empty()).then_some(&self.loaded)

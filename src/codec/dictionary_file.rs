@@ -6,8 +6,8 @@ use crate::dictionary::code::{CONTEXTS, SYMBOLS};
 use crate::dictionary::content::{Constant, Content, Field};
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::Limits;
 use crate::limits::budget::Budget;
+use crate::limits::{Limit, Limits};
 use crate::value::{self, Encoder, Value};
 use crate::wire::Cursor;
 
@@ -28,7 +28,7 @@ impl Dictionary {
     /// # Ok::<(), sesspack::Error>(())
     /// ```
     pub fn from_bytes(file: &[u8]) -> Result<Self> {
-        LIMITS.check(crate::Limit::EncodedBytes, file.len())?;
+        LIMITS.check(Limit::EncodedBytes, file.len())?;
         let mut input = Cursor::new(file);
         if input.array() != Ok(MAGIC) {
             return Err(Error::from(ErrorKind::Malformed("not a sesspack dictionary")).at_byte(0));

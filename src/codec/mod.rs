@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::session::Session;
-use crate::attributes::{Attributes, Context, Patch, split_value_prefix, value_prefix};
+use crate::attributes::{Attributes, Config, Patch, split_value_prefix, value_prefix};
 use crate::dictionary::{Dictionary, DictionaryId};
 use crate::error::Result;
 use crate::id::SessionId;
@@ -38,26 +38,26 @@ use crate::wire;
 /// ```
 #[derive(Clone, Default)]
 pub struct Codec {
-    context: Context,
+    config: Config,
 }
 
 impl Codec {
     /// A codec with the built-in dictionary and the default limits.
     pub const fn new() -> Self {
-        Self { context: Context::DEFAULT }
+        Self { config: Config::DEFAULT }
     }
 
     /// Replaces the limits.
     #[must_use]
     pub fn with_limits(mut self, limits: Limits) -> Self {
-        self.context.set_limits(limits);
+        self.config.set_limits(limits);
         self
     }
 
     /// Writes new maps and values with `dictionary`, and reads with it too.
     #[must_use]
     pub fn with_dictionary(mut self, dictionary: Dictionary) -> Self {
-        self.context.write_with(dictionary);
+        self.config.write_with(dictionary);
         self
     }
 
@@ -67,7 +67,7 @@ impl Codec {
     /// [`ErrorKind::AmbiguousDictionary`](crate::ErrorKind::AmbiguousDictionary).
     #[must_use]
     pub fn also_reading(mut self, dictionary: Dictionary) -> Self {
-        self.context.learn(dictionary);
+        self.config.learn(dictionary);
         self
     }
 
@@ -90,31 +90,31 @@ impl Codec {
     /// ```
     #[must_use]
     pub fn with_guess_protection(mut self) -> Self {
-        self.context.protect_from_guesses();
+        self.config.protect_from_guesses();
         self
     }
 
     /// The limits in force.
     #[inline]
     pub fn limits(&self) -> &Limits {
-        self.context.limits()
+        self.config.limits()
     }
 
     /// The dictionary for new maps and values.
     pub fn dictionary(&self) -> &Dictionary {
-        self.context.dictionary()
+        self.config.dictionary()
     }
 
     /// An empty map.
     #[inline]
     pub fn attributes(&self) -> Attributes {
-        Attributes::empty(self.context.clone())
+        Attributes::empty(self.config.clone())
     }
 
     /// As [`Attributes::from_bytes`].
     #[inline]
     pub fn attributes_from_bytes(&self, bytes: impl Into<Bytes>) -> Result<Attributes> {
-        Attributes::read(&self.context, bytes.into())
+        Attributes::read(&self.config, bytes.into())
     }
 
     /// Loads a map that was stored as a field for each attribute: its
@@ -135,17 +135,17 @@ impl Codec {
         dictionary: DictionaryId,
         entries: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
     ) -> Result<Attributes> {
-        Attributes::from_entries(self.context.reading(dictionary)?, entries)
+        Attributes::from_entries(self.config.reading(dictionary)?, entries)
     }
 
     /// As [`Patch::from_bytes`].
     pub fn patch_from_bytes(&self, bytes: impl Into<Bytes>) -> Result<Patch> {
-        Patch::read(&self.context, bytes.into())
+        Patch::read(&self.config, bytes.into())
     }
 
     /// As [`Session::from_bytes`].
     pub fn session_from_bytes(&self, bytes: impl Into<Bytes>) -> Result<Session> {
-        Session::read(&self.context, bytes.into())
+        Session::read(&self.config, bytes.into())
     }
 
     /// Parses an id's text, under this codec's limit on its length.
@@ -179,8 +179,8 @@ impl Codec {
     pub fn from_slice<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
         self.limits().check(Limit::EncodedBytes, bytes.len())?;
         let (dictionary, value) = split_value_prefix(bytes)?;
-        let context = self.context.reading(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
-        context.decode(value).map_err(|error| error.shifted(bytes.len() - value.len()))
+        let config = self.config.reading(dictionary.unwrap_or(DictionaryId::BUILT_IN))?;
+        config.decode(value).map_err(|error| error.shifted(bytes.len() - value.len()))
     }
 
     /// Like [`Attributes::inspect`], for a stored map that may be damaged. It appends to `parts`,
@@ -201,7 +201,7 @@ impl Codec {
         if let Ok(attributes) = &opened {
             attributes.check_decoded_size()?;
         }
-        walk_map(&self.context, map, parts)?;
+        walk_map(&self.config, map, parts)?;
         // Only opening finds a name that is repeated.
         opened.map(drop)
     }
@@ -211,9 +211,9 @@ impl Codec {
         value: &T,
         then: impl FnOnce(&[u8], &[u8]) -> Result<R>,
     ) -> Result<R> {
-        let prefix = value_prefix(self.context.dictionary_id());
+        let prefix = value_prefix(self.config.dictionary_id());
         let prefix: &[u8] = prefix.as_ref().map_or(&[], |prefix| prefix);
-        self.context.encode(value, |bytes| {
+        self.config.encode(value, |bytes| {
             self.limits().check(Limit::EncodedBytes, prefix.len() + bytes.len())?;
             then(prefix, bytes)
         })
@@ -224,9 +224,9 @@ impl fmt::Debug for Codec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Codec")
             .field("limits", self.limits())
-            .field("guess_protection", &self.context.has_guess_protection())
-            .field("writes", &self.context.dictionary_id())
-            .field("trained", &self.context.trained_ids().collect::<Vec<_>>())
+            .field("guess_protection", &self.config.has_guess_protection())
+            .field("writes", &self.config.dictionary_id())
+            .field("trained", &self.config.trained_ids().collect::<Vec<_>>())
             .finish()
     }
 }

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use bytes::{BufMut, Bytes};
 
-use crate::attributes::{Attributes, Context};
+use crate::attributes::{Attributes, Config};
 use crate::error::Result;
 use crate::metadata::{Access, Creation};
 use crate::wire;
@@ -43,16 +43,16 @@ impl Session {
 
     /// Reads a record with the built-in dictionary and the default limits, without copying it.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
-        Self::read(&Context::DEFAULT, bytes.into())
+        Self::read(&Config::DEFAULT, bytes.into())
     }
 
-    pub(crate) fn read(context: &Context, mut bytes: Bytes) -> Result<Self> {
+    pub(crate) fn read(config: &Config, mut bytes: Bytes) -> Result<Self> {
         let (creation, creation_len) = Creation::from_prefix(&bytes)?;
         let (access, access_len) = Access::from_prefix(&bytes[creation_len..])
             .map_err(|error| error.shifted(creation_len))?;
         let start = creation_len + access_len;
         bytes::Buf::advance(&mut bytes, start);
-        let attributes = Attributes::read(context, bytes).map_err(|error| error.shifted(start))?;
+        let attributes = Attributes::read(config, bytes).map_err(|error| error.shifted(start))?;
         Ok(Self { creation, access, attributes })
     }
 

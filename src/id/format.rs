@@ -1,7 +1,7 @@
 //! Ids whose alphabet and length are known, and so need no header.
 
 use super::alphabets::{ALPHANUMERIC, ASP_NET, BASE32_HEX, COOKIE, LOWER_ALPHANUMERIC, PHP};
-use super::shape::Shape;
+use super::layout::Layout;
 use super::{SessionId, Text, invalid, zeroed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
@@ -30,45 +30,45 @@ const MIN_RANDOM_BITS: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IdFormat {
     alphabet: Alphabet,
-    shape: Shape,
+    layout: Layout,
 }
 
 impl IdFormat {
     /// Undertow and WildFly: 40 characters of base64url, in 30 bytes.
-    pub const UNDERTOW: Self = Self::of(&BASE64_URL, Shape::Plain(40));
+    pub const UNDERTOW: Self = Self::of(&BASE64_URL, Layout::Plain(40));
     /// Tomcat: 32 upper-case hex digits, in 16 bytes.
-    pub const TOMCAT: Self = Self::of(&HEX_UPPER, Shape::Plain(32));
+    pub const TOMCAT: Self = Self::of(&HEX_UPPER, Layout::Plain(32));
     /// Spring Session, ASP.NET Core and axum_session: a lower-case UUID, in 16 bytes.
-    pub const UUID: Self = Self::of(&HEX_LOWER, Shape::Uuid);
+    pub const UUID: Self = Self::of(&HEX_LOWER, Layout::Uuid);
     /// express-session: 32 characters of base64url, in 24 bytes.
-    pub const EXPRESS_SESSION: Self = Self::of(&BASE64_URL, Shape::Plain(32));
+    pub const EXPRESS_SESSION: Self = Self::of(&BASE64_URL, Layout::Plain(32));
     /// tower-sessions: 16 bytes as 22 characters of base64url.
-    pub const TOWER_SESSIONS: Self = Self::of(&BASE64_URL, Shape::Bytes(16));
+    pub const TOWER_SESSIONS: Self = Self::of(&BASE64_URL, Layout::Bytes(16));
     /// actix-session: 64 letters and digits, in 48 bytes.
-    pub const ACTIX_SESSION: Self = Self::of(&ALPHANUMERIC, Shape::Plain(64));
+    pub const ACTIX_SESSION: Self = Self::of(&ALPHANUMERIC, Layout::Plain(64));
     /// Flask-Session: 32 bytes as 43 characters of base64url.
-    pub const FLASK_SESSION: Self = Self::of(&BASE64_URL, Shape::Bytes(32));
+    pub const FLASK_SESSION: Self = Self::of(&BASE64_URL, Layout::Bytes(32));
     /// poem, whose ids are like Flask-Session's.
     pub const POEM: Self = Self::FLASK_SESSION;
     /// Django: 32 lower-case letters and digits, in 24 bytes.
-    pub const DJANGO: Self = Self::of(&LOWER_ALPHANUMERIC, Shape::Plain(32));
+    pub const DJANGO: Self = Self::of(&LOWER_ALPHANUMERIC, Layout::Plain(32));
     /// Laravel: 40 letters and digits, in 30 bytes.
-    pub const LARAVEL: Self = Self::of(&ALPHANUMERIC, Shape::Plain(40));
+    pub const LARAVEL: Self = Self::of(&ALPHANUMERIC, Layout::Plain(40));
     /// PHP's default: 32 lower-case hex digits, in 16 bytes.
-    pub const PHP: Self = Self::of(&HEX_LOWER, Shape::Plain(32));
+    pub const PHP: Self = Self::of(&HEX_LOWER, Layout::Plain(32));
     /// PHP at 5 bits a character: 26 of `0-9a-v`, in 17 bytes.
-    pub const PHP_5_BIT: Self = Self::of(&BASE32_HEX, Shape::Plain(26));
+    pub const PHP_5_BIT: Self = Self::of(&BASE32_HEX, Layout::Plain(26));
     /// PHP at 6 bits a character: 32 of `0-9a-zA-Z,-`, in 24 bytes.
-    pub const PHP_6_BIT: Self = Self::of(&PHP, Shape::Plain(32));
+    pub const PHP_6_BIT: Self = Self::of(&PHP, Layout::Plain(32));
     /// Rack: 64 lower-case hex digits, in 32 bytes.
-    pub const RACK: Self = Self::of(&HEX_LOWER, Shape::Plain(64));
+    pub const RACK: Self = Self::of(&HEX_LOWER, Layout::Plain(64));
     /// ASP.NET on the .NET Framework: 24 of `a-z0-5`, in 15 bytes.
-    pub const ASP_NET: Self = Self::of(&ASP_NET, Shape::Plain(24));
+    pub const ASP_NET: Self = Self::of(&ASP_NET, Layout::Plain(24));
     /// gorilla/sessions: 32 bytes as 52 characters of base32.
-    pub const GORILLA: Self = Self::of(&BASE32_UPPER, Shape::Bytes(32));
+    pub const GORILLA: Self = Self::of(&BASE32_UPPER, Layout::Bytes(32));
 
-    const fn of(alphabet: &Alphabet, shape: Shape) -> Self {
-        Self { alphabet: *alphabet, shape }
+    const fn of(alphabet: &Alphabet, layout: Layout) -> Self {
+        Self { alphabet: *alphabet, layout }
     }
 
     /// Ids of 1 to 512 `characters` from `alphabet`, whose order gives their codes.
@@ -81,7 +81,7 @@ impl IdFormat {
             .ok_or(ErrorKind::InvalidArgument(
                 "an id alphabet is two or more distinct cookie characters, without the dot",
             ))?;
-        Self { alphabet, shape: Shape::Plain(0) }.with_characters(characters)
+        Self { alphabet, layout: Layout::Plain(0) }.with_characters(characters)
     }
 
     /// Ids of this format's alphabet, and of 1 to 512 `characters`.
@@ -95,19 +95,19 @@ impl IdFormat {
         if !(1..=Limits::DEFAULT.id_characters).contains(&characters) {
             return Err(ErrorKind::InvalidArgument("an id format has 1 to 512 characters").into());
         }
-        Ok(Self::of(&self.alphabet, Shape::Plain(characters)))
+        Ok(Self::of(&self.alphabet, Layout::Plain(characters)))
     }
 
     /// The length of an id's text.
     #[inline]
     pub const fn characters(&self) -> usize {
-        self.shape.characters(&self.alphabet)
+        self.layout.characters(&self.alphabet)
     }
 
     /// The length of a packed id.
     #[inline]
     pub const fn packed_len(&self) -> usize {
-        self.shape.packed_len(&self.alphabet)
+        self.layout.packed_len(&self.alphabet)
     }
 
     /// Packs `text` at the start of `out`, and gives [`packed_len`](Self::packed_len).
@@ -119,7 +119,7 @@ impl IdFormat {
             return Err(self.wrong_length(text));
         }
         let out = first(out, self.packed_len())?;
-        match self.shape.pack(&self.alphabet, text.as_bytes(), out) {
+        match self.layout.pack(&self.alphabet, text.as_bytes(), out) {
             Ok(()) => Ok(out.len()),
             Err(position) => Err(invalid("a character does not fit the format", position)),
         }
@@ -132,7 +132,7 @@ impl IdFormat {
         let packed = input.take(self.packed_len())?;
         input.finish()?;
         let out = first(out, self.characters())?;
-        self.shape.unpack(&self.alphabet, packed, out).ok_or_else(super::not_characters)
+        self.layout.unpack(&self.alphabet, packed, out).ok_or_else(super::not_characters)
     }
 
     /// A new id from the system's random source, with every id of the format equally likely. A UUID
@@ -141,12 +141,12 @@ impl IdFormat {
     /// Fails for a format too short to hold 64 random bits.
     pub fn generate(&self) -> Result<SessionId> {
         let mut text: Text = zeroed(self.characters());
-        if let Shape::Plain(_) = self.shape {
+        if let Layout::Plain(_) = self.layout {
             fill_with_symbols(self.alphabet.symbols(), &mut text)?;
         } else {
             let mut packed: Text = zeroed(self.packed_len());
             fill_with_bytes(&mut packed)?;
-            if self.shape == Shape::Uuid {
+            if self.layout == Layout::Uuid {
                 packed[6] = 0x40 + packed[6] % 0x10;
                 packed[8] = 0x80 + packed[8] % 0x40;
             }

@@ -1,7 +1,7 @@
 //! The table of header bytes. It is final: any change would give stored ids other keys.
 
 use super::alphabets::{ASP_NET, BASE32_HEX, COOKIE, PHP};
-use super::shape::Shape;
+use super::layout::Layout;
 use crate::pack::{Alphabet, BASE32_UPPER, BASE64, BASE64_URL, HEX_LOWER, HEX_UPPER};
 
 /// Set in the first header when a route follows the key.
@@ -37,12 +37,12 @@ const HEX_UPPER_ROW: usize = 1;
 const BASE64_URL_ROW: usize = 5;
 
 /// The last headers, for texts with more structure than an alphabet.
-const SHAPED: [(usize, Shape); 5] = [
-    (BASE64_URL_ROW, Shape::Bytes(16)),
-    (BASE64_URL_ROW, Shape::Bytes(32)),
-    (HEX_LOWER_ROW, Shape::Uuid),
-    (HEX_UPPER_ROW, Shape::Uuid),
-    (HEX_LOWER_ROW, Shape::RackPrivate),
+const STRUCTURED: [(usize, Layout); 5] = [
+    (BASE64_URL_ROW, Layout::Bytes(16)),
+    (BASE64_URL_ROW, Layout::Bytes(32)),
+    (HEX_LOWER_ROW, Layout::Uuid),
+    (HEX_UPPER_ROW, Layout::Uuid),
+    (HEX_LOWER_ROW, Layout::RackPrivate),
 ];
 
 pub(super) const HEADERS: usize = ROUTED as usize;
@@ -55,7 +55,7 @@ pub(super) struct Header {
     pub(super) row_bit: u16,
     pub(super) alphabet: &'static Alphabet,
     /// With none, a varint after the header gives the number of characters.
-    pub(super) shape: Option<Shape>,
+    pub(super) layout: Option<Layout>,
 }
 
 impl Header {
@@ -72,8 +72,8 @@ impl Header {
         (1..text.len().saturating_sub(1)).find(|&at| text[at] == b'.')
     }
 
-    const fn new(byte: usize, row: usize, shape: Option<Shape>) -> Self {
-        Self { byte: byte as u8, row_bit: 1 << row, alphabet: ALPHABETS[row].0, shape }
+    const fn new(byte: usize, row: usize, layout: Option<Layout>) -> Self {
+        Self { byte: byte as u8, row_bit: 1 << row, alphabet: ALPHABETS[row].0, layout }
     }
 }
 
@@ -85,15 +85,15 @@ static BY_BYTE: [Header; HEADERS] = {
         byte += 1;
         let mut lengths = ALPHABETS[row].1;
         while let [length, rest @ ..] = lengths {
-            headers[byte] = Header::new(byte, row, Some(Shape::Plain(*length as usize)));
+            headers[byte] = Header::new(byte, row, Some(Layout::Plain(*length as usize)));
             (byte, lengths) = (byte + 1, rest);
         }
         row += 1;
     }
-    let mut shaped = SHAPED.as_slice();
-    while let [(row, shape), rest @ ..] = shaped {
-        headers[byte] = Header::new(byte, *row, Some(*shape));
-        (byte, shaped) = (byte + 1, rest);
+    let mut structured = STRUCTURED.as_slice();
+    while let [(row, layout), rest @ ..] = structured {
+        headers[byte] = Header::new(byte, *row, Some(*layout));
+        (byte, structured) = (byte + 1, rest);
     }
     assert!(byte == HEADERS, "every header has one meaning");
     headers

@@ -3,10 +3,10 @@
 mod alphabets;
 mod format;
 mod header;
+mod layout;
 mod ranking;
 mod segment;
 mod session_id;
-mod shape;
 mod traits;
 
 pub use format::IdFormat;

@@ -6,7 +6,7 @@ use super::header::{ALPHABETS, HEADERS, Header};
 const LONGEST_USUAL: usize = 128;
 
 /// The headers that may give back `text`, in the order of choice: the first that does is its
-/// header. The last few characters, which every shape packs, rule out nearly all the others.
+/// header. The last few characters, which every layout packs, rule out nearly all the others.
 #[inline(always)]
 pub(super) fn candidates(text: &[u8]) -> impl Iterator<Item = &'static Header> {
     let narrow = |rows: u16, &byte: &u8| rows & ROWS_WITH[usize::from(byte)];
@@ -71,13 +71,13 @@ impl Ranking {
 
 /// For a ranked number of characters: the length of their segment, if `header` can start it.
 const fn segment_len(header: &Header, characters: usize) -> Option<usize> {
-    match header.shape {
+    match header.layout {
         None => {
             let count = if characters < 0x80 { 1 } else { 2 };
             Some(1 + count + header.alphabet.packed_len(characters))
         }
-        Some(shape) if shape.characters(header.alphabet) == characters => {
-            Some(1 + shape.packed_len(header.alphabet))
+        Some(layout) if layout.characters(header.alphabet) == characters => {
+            Some(1 + layout.packed_len(header.alphabet))
         }
         Some(_) => None,
     }

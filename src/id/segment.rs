@@ -1,8 +1,8 @@
 //! A key or a route as bytes: a header, a length if the header has none, and the packed characters.
 
 use super::header::Header;
+use super::layout::Layout;
 use super::ranking::candidates;
-use super::shape::Shape;
 use super::{Packed, not_characters};
 use crate::error::Result;
 use crate::wire::{Cursor, varint};
@@ -20,30 +20,30 @@ pub(super) fn write_under(
     out: &mut Packed,
     start: usize,
 ) -> Option<usize> {
-    let (shape, count_len) = match header.shape {
-        Some(shape) => (shape, 0),
-        None => (Shape::Plain(text.len()), varint::len(text.len() as u64)),
+    let (layout, count_len) = match header.layout {
+        Some(layout) => (layout, 0),
+        None => (Layout::Plain(text.len()), varint::len(text.len() as u64)),
     };
-    let end = start + 1 + count_len + shape.packed_len(header.alphabet);
+    let end = start + 1 + count_len + layout.packed_len(header.alphabet);
     if end > out.len() {
         out.resize(end, 0);
     }
     let (head, packed) = out[start..end].split_at_mut(1 + count_len);
     head[0] = header.byte;
-    if header.shape.is_none() {
+    if header.layout.is_none() {
         let mut at = 0;
         varint::write(text.len() as u64, |byte| {
             at += 1;
             head[at] = byte;
         });
     }
-    shape.pack(header.alphabet, text, packed).is_ok().then_some(end)
+    layout.pack(header.alphabet, text, packed).is_ok().then_some(end)
 }
 
 /// A segment that has been framed, but not unpacked.
 pub(super) struct Segment<'a> {
     header: &'static Header,
-    shape: Shape,
+    layout: Layout,
     packed: &'a [u8],
 }
 
@@ -51,16 +51,16 @@ impl<'a> Segment<'a> {
     #[inline(always)]
     pub(super) fn read(input: &mut Cursor<'a>) -> Result<Self> {
         let header = Header::of(input.byte()?);
-        let shape = match header.shape {
-            Some(shape) => shape,
-            None => Shape::Plain(varint::read_usize(input)?),
+        let layout = match header.layout {
+            Some(layout) => layout,
+            None => Layout::Plain(varint::read_usize(input)?),
         };
-        Ok(Self { header, shape, packed: input.take(shape.packed_len(header.alphabet))? })
+        Ok(Self { header, layout, packed: input.take(layout.packed_len(header.alphabet))? })
     }
 
     #[inline]
     pub(super) fn characters(&self) -> usize {
-        self.shape.characters(self.header.alphabet)
+        self.layout.characters(self.header.alphabet)
     }
 
     /// Whether `text`, which this segment gave, has no route and no better header to try.
@@ -73,6 +73,6 @@ impl<'a> Segment<'a> {
     /// `out` has room for exactly the segment's characters.
     #[inline(always)]
     pub(super) fn unpack<'t>(&self, out: &'t mut [u8]) -> Result<&'t str> {
-        self.shape.unpack(self.header.alphabet, self.packed, out).ok_or_else(not_characters)
+        self.layout.unpack(self.header.alphabet, self.packed, out).ok_or_else(not_characters)
     }
 }

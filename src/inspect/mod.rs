@@ -5,7 +5,7 @@ mod value;
 pub use self::value::Part;
 use crate::attributes::header::Header;
 use crate::attributes::name::Name;
-use crate::attributes::{Attributes, Context, frame};
+use crate::attributes::{Attributes, Config, frame};
 use crate::dictionary::Dictionary;
 use crate::error::{ErrorKind, Result};
 use crate::limits::Limit;
@@ -29,21 +29,21 @@ impl Attributes {
     pub fn inspect(&self) -> Result<Vec<Part>> {
         self.check_decoded_size()?;
         let mut parts = Vec::new();
-        walk_map(&self.context, &self.to_bytes(), &mut parts)?;
+        walk_map(&self.config, &self.to_bytes(), &mut parts)?;
         Ok(parts)
     }
 }
 
-pub(crate) fn walk_map(context: &Context, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
-    context.limits().check(Limit::EncodedBytes, map.len())?;
+pub(crate) fn walk_map(config: &Config, map: &[u8], parts: &mut Vec<Part>) -> Result<()> {
+    config.limits().check(Limit::EncodedBytes, map.len())?;
     let mut input = Cursor::new(map);
     let header = Header::read(&mut input)?;
     let text = format!("count {}, dictionary {}", header.count, header.dictionary);
     parts.push(Part { range: 0..input.position(), depth: 0, form: "map header", text });
-    let context = context.reading(header.dictionary)?;
-    let mut budget = context.budget();
+    let config = config.reading(header.dictionary)?;
+    let mut budget = config.budget();
     (0..header.count)
-        .try_for_each(|_| walk_entry(context.dictionary(), &mut budget, &mut input, parts))?;
+        .try_for_each(|_| walk_entry(config.dictionary(), &mut budget, &mut input, parts))?;
     input.finish()
 }
 

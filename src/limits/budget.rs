@@ -1,5 +1,5 @@
-//! What a value, or a whole session, may still cost. The encoder and the decoder keep the same account, so that
-//! nothing is written that cannot be read.
+//! What a value, or a whole session, may still cost. The encoder and the decoder keep the same
+//! account, so that nothing is written that cannot be read.
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};

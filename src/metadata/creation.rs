@@ -1,4 +1,4 @@
-//! The creation record. Its layout is plain enough for a short Lua script to read:
+//! The creation record, which is laid out as follows.
 //!
 //! | Part | Meaning |
 //! |---|---|

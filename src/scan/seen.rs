@@ -6,6 +6,8 @@
 use std::ops::{Index, IndexMut};
 
 const FIRST_SLOTS: usize = 256;
+/// A larger table is freed when it is cleared, so that one large value does not stay with a thread.
+const KEEP_SLOTS: usize = 1 << 14;
 
 /// A slot is empty unless its number is that of a present entry.
 #[derive(Clone, Copy, Default)]
@@ -33,7 +35,7 @@ impl<T> Seen<T> {
     pub(crate) fn clear(&mut self) {
         self.first += self.entries.len() as u32;
         self.entries.clear();
-        if self.first > u32::MAX / 2 {
+        if self.first > u32::MAX / 2 || self.slots.len() > KEEP_SLOTS {
             *self = Self::default();
         }
     }
@@ -66,6 +68,7 @@ impl<T> Seen<T> {
         let index = self.entries.len();
         self.slots[vacancy.at] = Slot { hash: vacancy.hash, number: self.first + index as u32 };
         self.entries.push(entry);
+        // Few collisions mean few mispredicted probes.
         if index >= self.slots.len() / 4 {
             self.grow();
         }

@@ -41,7 +41,7 @@ impl Span {
         Self::new(start, buffer.len())
     }
 
-    /// Moves it on, or back if `by` has wrapped around.
+    /// Adds `by` to both ends. To move back, pass the result of a `wrapping_sub`.
     #[inline]
     pub(crate) fn shifted(self, by: usize) -> Self {
         Self::new(self.start().wrapping_add(by), self.end().wrapping_add(by))

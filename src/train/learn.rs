@@ -26,12 +26,12 @@ const NEAR_NAMES: usize = 96;
 
 /// Something that could go into the dictionary.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Entry {
+enum Candidate {
     Shape(Shape),
     Word(String),
 }
 
-impl Entry {
+impl Candidate {
     /// No less than it adds to the file.
     fn bytes(&self) -> usize {
         let field = |field: &Field<String>| match &field.constant {
@@ -65,12 +65,13 @@ pub(super) fn learn(
     let min_owners = MIN_OWNERS.max(samples.len() / 400);
     let room = max_bytes - FIXED_BYTES;
     let mut learner = Learner { samples, min_owners, room, content, step };
-    let wholes = learner.strings_and_shapes()?;
-    learner.keep(wholes.clone());
+    let strings_and_shapes = learner.strings_and_shapes()?;
+    learner.keep(strings_and_shapes.clone());
     for _ in 0..PHRASE_PASSES {
         let pieces = learner.pass(&learner.dictionary()?, Pieces::default())?.pieces;
-        let phrases = pieces.shared_by(min_owners).map(|(text, count)| (Entry::Word(text), count));
-        learner.keep(wholes.iter().cloned().chain(phrases).collect());
+        let phrases =
+            pieces.shared_by(min_owners).map(|(text, count)| (Candidate::Word(text), count));
+        learner.keep(strings_and_shapes.iter().cloned().chain(phrases).collect());
     }
     for _ in 0..USAGE_PASSES {
         learner.keep_what_is_used()?;
@@ -97,19 +98,20 @@ impl Learner<'_> {
         Ok(pass)
     }
 
-    fn strings_and_shapes(&mut self) -> Result<Vec<(Entry, Count)>> {
+    fn strings_and_shapes(&mut self) -> Result<Vec<(Candidate, Count)>> {
         let min_owners = self.min_owners;
         let Survey { strings, fields, .. } =
             self.pass(Dictionary::built_in(), Survey::default())?;
         let shapes = Shapes { owner: 0, fields: &fields, min_owners, shapes: Tally::default() };
         let shapes = self.pass(Dictionary::built_in(), shapes)?.shapes.shared_by(min_owners);
-        let strings = strings.shared_by(min_owners).map(|(text, count)| (Entry::Word(text), count));
-        Ok(strings.chain(shapes.map(|(shape, count)| (Entry::Shape(shape), count))).collect())
+        let strings =
+            strings.shared_by(min_owners).map(|(text, count)| (Candidate::Word(text), count));
+        Ok(strings.chain(shapes.map(|(shape, count)| (Candidate::Shape(shape), count))).collect())
     }
 
     /// Fills the room with the most used entries. Each saves about its own size at each use, so
     /// those save the most for the room that they take.
-    fn keep(&mut self, mut entries: Vec<(Entry, Count)>) {
+    fn keep(&mut self, mut entries: Vec<(Candidate, Count)>) {
         entries.sort_unstable_by(|(a, a_count), (b, b_count)| {
             a.cmp(b).then(b_count.uses.cmp(&a_count.uses))
         });
@@ -122,8 +124,8 @@ impl Learner<'_> {
         for (entry, _) in entries {
             let Some(left) = room.checked_sub(entry.bytes()) else { continue };
             match entry {
-                Entry::Word(word) if words.len() < MAX_OWN_WORDS => words.push(word),
-                Entry::Shape(shape) if shapes.len() < MAX_OWN_SHAPES => shapes.push(shape),
+                Candidate::Word(word) if words.len() < MAX_OWN_WORDS => words.push(word),
+                Candidate::Shape(shape) if shapes.len() < MAX_OWN_SHAPES => shapes.push(shape),
                 _ => continue,
             }
             room = left;
@@ -137,13 +139,13 @@ impl Learner<'_> {
         let usage = self.pass(&dictionary, Usage::new(&dictionary))?;
         let words = usage.words.iter().filter(|(_, word)| word.all.owners >= self.min_owners);
         let words = words.filter_map(|(&index, word)| {
-            Some((Entry::Word(dictionary.word(index)?.into()), word.all))
+            Some((Candidate::Word(dictionary.word(index)?.into()), word.all))
         });
         let shapes = usage.shapes.shared_by(self.min_owners).filter_map(|(index, count)| {
             let fields =
                 dictionary.shape_table().fields(dictionary.shape_table().get(index)?.0).iter();
             let owned = fields.map(|field| field.map(|span| span.of(dictionary.text()).to_owned()));
-            Some((Entry::Shape(owned.collect()), count))
+            Some((Candidate::Shape(owned.collect()), count))
         });
         self.keep(words.chain(shapes).collect());
         let use_of =

@@ -133,7 +133,7 @@ impl Pass for Pieces {
     }
 }
 
-fn goes_on(before: u8, byte: u8) -> bool {
+fn continues_piece(before: u8, byte: u8) -> bool {
     matches!(
         (before, byte),
         (b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z') | (b'A'..=b'Z', b'A'..=b'Z') | (b'0'..=b'9', b'0'..=b'9') | (0x80.., 0x80..0xe0)
@@ -144,7 +144,7 @@ impl SymbolObserver for Pieces {
     /// Cuts them where the encoder looks for phrases.
     fn characters(&mut self, text: &[u8], range: Range<usize>) {
         let mut start = range.start;
-        for piece in text[range].chunk_by(|&before, &byte| goes_on(before, byte)) {
+        for piece in text[range].chunk_by(|&before, &byte| continues_piece(before, byte)) {
             self.segment(text, start..start + piece.len());
             start += piece.len();
         }

@@ -75,13 +75,13 @@ impl Sample {
     }
 }
 
-/// Keeps the samples with the lowest lots, where a lot is a hash of the sample's number.
+/// Keeps the samples with the lowest ranks, where a rank is a hash of the sample's number.
 pub(super) struct Reservoir {
     /// Each sample, after a hash of its owner's name if it has one.
     kept: BTreeMap<u64, (Option<u64>, Sample)>,
     bytes: usize,
     offered: usize,
-    /// The lowest lot that was turned out.
+    /// The lowest rank that was dropped.
     cutoff: u64,
 }
 
@@ -92,19 +92,19 @@ impl Reservoir {
 
     pub(super) fn offer(&mut self, owner: Option<&str>, attributes: &Attributes) -> Result<()> {
         // Multiples of the golden ratio spread evenly, and fall in step with no period.
-        let lot = (self.offered as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        if lot < self.cutoff {
+        let rank = (self.offered as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        if rank < self.cutoff {
             let sample = Sample::of(attributes)?;
             self.bytes += sample.bytes;
             // Two owners whose hashes collide count as one, which is the safe side.
             self.kept
-                .insert(lot, (owner.map(|owner| FixedState::default().hash_one(owner)), sample));
+                .insert(rank, (owner.map(|owner| FixedState::default().hash_one(owner)), sample));
         }
         self.offered += 1;
         while (self.kept.len() > MAX_SAMPLES || self.bytes > MAX_BYTES)
-            && let Some((lot, (_, sample))) = self.kept.pop_last()
+            && let Some((rank, (_, sample))) = self.kept.pop_last()
         {
-            self.cutoff = lot;
+            self.cutoff = rank;
             self.bytes -= sample.bytes;
         }
         Ok(())

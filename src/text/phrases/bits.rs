@@ -1,6 +1,6 @@
 //! Bit streams, highest bit first.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::scan::{first_eight, little_endian};
 use crate::wire::{Cursor, put_start};
 
@@ -138,7 +138,7 @@ impl<'a> BitReader<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn malformed(&self, what: &'static str, input: &Cursor<'_>) -> crate::Error {
+    pub(super) fn malformed(&self, what: &'static str, input: &Cursor<'_>) -> Error {
         input.malformed_after(self.consumed(), what)
     }
 }

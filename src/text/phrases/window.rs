@@ -26,9 +26,9 @@ pub(super) struct Words {
     pub(super) starts: u64,
     in_word: u64,
     /// Where eight letters or digits start.
-    unbroken: u64,
+    eight_alphanumeric: u64,
     /// The string may go on past the window.
-    goes_on: bool,
+    has_more: bool,
 }
 
 impl<S: Simd> Window<S> {
@@ -52,12 +52,13 @@ impl<S: Simd> Window<S> {
     #[inline(always)]
     pub(super) fn piece_starts(&self, in_other_scripts: bool) -> u64 {
         let Self { upper, lower, digits, other_script, .. } = *self;
-        let mut goes_on = lower & (lower | upper) << 1 | upper & upper << 1 | digits & digits << 1;
+        let mut continues =
+            lower & (lower | upper) << 1 | upper & upper << 1 | digits & digits << 1;
         if other_script != 0 {
             let last = if in_other_scripts { 0xdf } else { 0xff };
-            goes_on |= within(self.bytes, 0x80, last) & other_script << 1;
+            continues |= within(self.bytes, 0x80, last) & other_script << 1;
         }
-        !goes_on | 1 << (WINDOW - 1)
+        !continues | 1 << (WINDOW - 1)
     }
 
     /// This agrees with `class::IN_WORD`. It takes the window to start a word, if it can.
@@ -71,17 +72,17 @@ impl<S: Simd> Window<S> {
         let marks = others.to_bitmask() | within(bytes, b'-', b'/') | equals_signs;
         let in_word = (alphanumeric | self.other_script | marks) & self.valid;
         let four_in_word = runs_of(4, in_word);
-        let unbroken = runs_of(8, alphanumeric & self.valid);
-        let tokens =
-            (unbroken & !(alphanumeric << 1) | equals_signs << 1) & runs_of(LOOKAHEAD, in_word);
+        let eight_alphanumeric = runs_of(8, alphanumeric & self.valid);
+        let tokens = (eight_alphanumeric & !(alphanumeric << 1) | equals_signs << 1)
+            & runs_of(LOOKAHEAD, in_word);
         let line_breaks = if in_json { bytes.simd_eq(b'\n').to_bitmask() & self.valid } else { 0 };
         let line_ends =
             (line_breaks | line_breaks >> 1 | line_breaks >> 2 | line_breaks >> 3) & !in_word;
         Words {
             starts: four_in_word & !(in_word << 1) | tokens | line_ends,
             in_word,
-            unbroken,
-            goes_on: self.valid == u64::MAX,
+            eight_alphanumeric,
+            has_more: self.valid == u64::MAX,
         }
     }
 }
@@ -90,8 +91,8 @@ impl Words {
     /// Whether random text could start at `offset`, which may be past the window.
     #[inline(always)]
     pub(super) fn may_start_token(&self, offset: usize) -> bool {
-        self.goes_on && offset >= WINDOW - LOOKAHEAD
-            || self.unbroken.unbounded_shr(offset as u32) & 1 != 0
+        self.has_more && offset >= WINDOW - LOOKAHEAD
+            || self.eight_alphanumeric.unbounded_shr(offset as u32) & 1 != 0
     }
 
     /// How many bytes from `offset` are in a word, as far as the window goes.

@@ -8,7 +8,7 @@ use serde::de::{self, Deserializer, IgnoredAny, Visitor};
 use super::item::Item;
 use super::json::{print, print_string};
 use super::reader::Reader;
-use crate::error::{Result, wrong_type};
+use crate::error::{Error, Result, wrong_type};
 use crate::value::json::{COMPACT, Private};
 
 impl Private {
@@ -37,7 +37,7 @@ impl Private {
             return visitor.visit_map(MapDeserializer::new([(self.name(), text)].into_iter()));
         }
         let mut parser = serde_json::Deserializer::from_reader(text.as_bytes());
-        parser.deserialize_any(visitor).map_err(<crate::Error as de::Error>::custom)
+        parser.deserialize_any(visitor).map_err(<Error as de::Error>::custom)
     }
 
     /// Any value as the text of a `RawValue`.
@@ -82,6 +82,6 @@ fn print_other<'a>(item: Item<'a>, reader: &mut Reader<'a>, out: &mut String) ->
     Ok(())
 }
 
-fn no_json_form(item: Item<'_>) -> crate::Error {
+fn no_json_form(item: Item<'_>) -> Error {
     wrong_type("a value that JSON can hold", item.kind())
 }

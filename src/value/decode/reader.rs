@@ -49,7 +49,7 @@ pub(crate) struct Reader<'a> {
     pub(crate) budget: Budget,
     pub(crate) history: &'a mut History,
     pub(crate) time: Option<Time>,
-    large: Option<u64>,
+    near_base: Option<u64>,
     /// The item that was read last. Hot paths look at it here, since it is costly to move.
     pub(crate) item: Item<'a>,
     /// Whether `item` comes next, in place of the input.
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
             budget,
             history,
             time: None,
-            large: None,
+            near_base: None,
             item: Item::Null,
             pending: false,
             item_start: 0,
@@ -147,9 +147,9 @@ impl<'a> Reader<'a> {
             Form::Some => return Err(self.input.malformed("a needless `Some`")),
             Form::Near => {
                 let delta = varint::unzigzag(varint::read(&mut self.input)?);
-                let value = self.large.and_then(|base| base.checked_add_signed(delta));
-                self.large = value.filter(|&value| value >= tags::NEAR_FLOOR);
-                Item::Unsigned(self.large.ok_or_else(|| {
+                let value = self.near_base.and_then(|base| base.checked_add_signed(delta));
+                self.near_base = value.filter(|&value| value >= tags::NEAR_FLOOR);
+                Item::Unsigned(self.near_base.ok_or_else(|| {
                     self.input.malformed("a delta has no base or is out of range")
                 })?)
             }
@@ -199,7 +199,7 @@ impl<'a> Reader<'a> {
             return Err(self.input.malformed("an integer is padded"));
         }
         if !negative && magnitude >= tags::NEAR_FLOOR {
-            self.large = Some(magnitude);
+            self.near_base = Some(magnitude);
         }
         self.item = if negative { Item::Negative(magnitude) } else { Item::Unsigned(magnitude) };
         Ok(())

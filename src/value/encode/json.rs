@@ -10,9 +10,9 @@ use crate::text::decimal::Decimal;
 use crate::value::json::{LETTERS, Styles};
 
 /// The text is JSON in none of the styles, or its values pass a limit.
-pub(super) struct Unfit;
+pub(super) struct KeepAsText;
 
-impl From<Error> for Unfit {
+impl From<Error> for KeepAsText {
     fn from(_: Error) -> Self {
         Self
     }
@@ -23,13 +23,13 @@ pub(super) fn parse(
     text: Span,
     styles: Styles,
     recorder: &mut Recorder<'_>,
-) -> Result<Styles, Unfit> {
+) -> Result<Styles, KeepAsText> {
     let mut parser = Parser { at: text.start(), end: text.end(), styles };
     parser.value(recorder)?;
     if parser.at == parser.end && !parser.styles.is_empty() {
         Ok(parser.styles)
     } else {
-        Err(Unfit)
+        Err(KeepAsText)
     }
 }
 
@@ -53,15 +53,15 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn punctuation(&mut self, mark: u8, recorder: &Recorder<'_>) -> Result<(), Unfit> {
-        let &[found, next, ..] = self.rest(recorder) else { return Err(Unfit) };
+    fn punctuation(&mut self, mark: u8, recorder: &Recorder<'_>) -> Result<(), KeepAsText> {
+        let &[found, next, ..] = self.rest(recorder) else { return Err(KeepAsText) };
         self.at += 1 + usize::from(next == b' ');
         self.styles &= Styles::with_spaces(next == b' ');
-        if found == mark && !self.styles.is_empty() { Ok(()) } else { Err(Unfit) }
+        if found == mark && !self.styles.is_empty() { Ok(()) } else { Err(KeepAsText) }
     }
 
-    fn value(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Unfit> {
-        match *self.rest(recorder).first().ok_or(Unfit)? {
+    fn value(&mut self, recorder: &mut Recorder<'_>) -> Result<(), KeepAsText> {
+        match *self.rest(recorder).first().ok_or(KeepAsText)? {
             b'"' => self.string(recorder),
             b'n' if self.eat(b"null", recorder) => Ok(recorder.push(Node::Null)?),
             b't' if self.eat(b"true", recorder) => Ok(recorder.push(Node::Bool(true))?),
@@ -93,8 +93,8 @@ impl Parser {
         &mut self,
         close: u8,
         recorder: &mut Recorder<'a>,
-        mut item: impl FnMut(&mut Self, &mut Recorder<'a>) -> Result<(), Unfit>,
-    ) -> Result<(), Unfit> {
+        mut item: impl FnMut(&mut Self, &mut Recorder<'a>) -> Result<(), KeepAsText>,
+    ) -> Result<(), KeepAsText> {
         self.at += 1;
         if self.eat(&[close], recorder) {
             return Ok(());
@@ -108,13 +108,12 @@ impl Parser {
         }
     }
 
-    fn number(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Unfit> {
-        let (number, len) = Decimal::parse_start(self.rest(recorder)).ok_or(Unfit)?;
+    fn number(&mut self, recorder: &mut Recorder<'_>) -> Result<(), KeepAsText> {
+        let (number, len) = Decimal::parse_start(self.rest(recorder)).ok_or(KeepAsText)?;
         self.at += len;
         Ok(match number {
-            Decimal { digits, scale: 0, negative } => {
-                recorder.integer(digits.checked_sub(negative.into()).ok_or(Unfit)?.into(), negative)
-            }
+            Decimal { digits, scale: 0, negative } => recorder
+                .integer(digits.checked_sub(negative.into()).ok_or(KeepAsText)?.into(), negative),
             Decimal { digits, scale, negative } => {
                 recorder.push(Node::Decimal { digits, scale, negative })
             }
@@ -123,8 +122,8 @@ impl Parser {
 
     /// A string with no escapes is recorded where it stands.
     #[inline(always)]
-    fn string(&mut self, recorder: &mut Recorder<'_>) -> Result<(), Unfit> {
-        let [b'"', rest @ ..] = self.rest(recorder) else { return Err(Unfit) };
+    fn string(&mut self, recorder: &mut Recorder<'_>) -> Result<(), KeepAsText> {
+        let [b'"', rest @ ..] = self.rest(recorder) else { return Err(KeepAsText) };
         let (len, mut styles) = Styles::plain_run(rest);
         let mut text = Span::new(self.at + 1, self.at + 1 + len);
         self.at = text.end();
@@ -143,7 +142,7 @@ impl Parser {
         mut plain: Span,
         styles: &mut Styles,
         recorder: &mut Recorder<'_>,
-    ) -> Result<Span, Unfit> {
+    ) -> Result<Span, KeepAsText> {
         let start = recorder.tape.text.len();
         loop {
             recorder.tape.text.extend_from_within(plain.range());
@@ -151,7 +150,7 @@ impl Parser {
             if rest.starts_with(b"\"") {
                 return Ok(Span::new(start, recorder.tape.text.len()));
             }
-            let (character, escape_len, escaping) = escape(rest).ok_or(Unfit)?;
+            let (character, escape_len, escaping) = escape(rest).ok_or(KeepAsText)?;
             let (len, keeping) = Styles::plain_run(&rest[escape_len..]);
             *styles &= escaping;
             *styles &= keeping;

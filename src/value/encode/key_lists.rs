@@ -25,7 +25,7 @@ pub(super) struct KeyList {
     /// The group of the dictionary's shapes that have these keys.
     pub(super) shapes: Span,
     pub(super) has_only_strings: bool,
-    /// How many lists the thread had written out before this one, when it last was.
+    /// The value of `Written::key_lists` when these keys were last written out in full.
     pub(super) written_as: Option<u64>,
 }
 

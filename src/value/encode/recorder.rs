@@ -51,6 +51,7 @@ impl<'a> Recorder<'a> {
         self.byte_at = NOWHERE;
     }
 
+    /// It cannot fail, and gives a `Result` to suit serde's methods.
     #[inline]
     pub(super) fn push(&mut self, node: Node) -> Result<()> {
         self.tape.nodes.push(node);

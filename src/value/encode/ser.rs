@@ -22,7 +22,7 @@ pub(super) struct Map<'r, 'a> {
     map: OpenMap,
     variant: Option<OpenMap>,
     awaits_value: bool,
-    /// Set for the structs in which serde_json smuggles its own types.
+    /// Set for the structs in which serde_json passes its own types.
     private: Option<json::Private>,
 }
 
@@ -273,7 +273,7 @@ lists! {
 impl Map<'_, '_> {
     /// Keeps the tape sound when a `Serialize` impl gives keys and values out of turn.
     #[inline]
-    fn turn(&mut self, is_value: bool) -> Result<()> {
+    fn check_alternation(&mut self, is_value: bool) -> Result<()> {
         if std::mem::replace(&mut self.awaits_value, !is_value) == is_value {
             return Ok(());
         }
@@ -287,21 +287,21 @@ impl ser::SerializeMap for Map<'_, '_> {
 
     #[inline(always)]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        self.turn(false)?;
+        self.check_alternation(false)?;
         let outcome = self.recorder.key(|recorder| key.serialize(recorder));
         self.recorder.noting_failure(outcome)
     }
 
     #[inline]
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        self.turn(true)?;
+        self.check_alternation(true)?;
         let outcome = value.serialize(&mut *self.recorder);
         self.recorder.noting_failure(outcome)
     }
 
     #[inline]
     fn end(mut self) -> Result<()> {
-        self.turn(false)?;
+        self.check_alternation(false)?;
         self.recorder.close_map(self.map);
         if let Some(variant) = self.variant {
             self.recorder.close_map(variant);

@@ -47,15 +47,15 @@ impl Writer<'_> {
         if self.repeated_string(&found) {
             return;
         }
-        let entries = self.written.repeats.seen.size();
+        let size_before = self.written.repeats.seen.size();
         if !self.repeated_word(span, &found) {
             self.new_string(span, depth);
         }
         if self.written.repeats.guess_protection && !is_unguessable(&self.tape.text[span.range()]) {
             return self.count_string(span);
         }
-        // Its own words may have taken its place in the table.
-        let is_stale = self.written.repeats.seen.size() != entries;
+        // Adding its words to the table may have filled the vacancy that was found for it.
+        let is_stale = self.written.repeats.seen.size() != size_before;
         let found = if is_stale { self.find_earlier(span, hash) } else { found };
         self.remember(span, found);
     }
@@ -162,7 +162,7 @@ impl Writer<'_> {
         let Written { out, segments, repeats, history_len, .. } = &mut *self.written;
         let place = Place { buffer: &self.tape.text, span, history_start: *history_len };
         segments.choose(place, may_repeat_words.then_some(repeats), self.dictionary);
-        // Padding costs a token nothing, and phrases much.
+        // A token stores no `=` padding, so `least_len` is no bound for text that ends in one.
         let (start, least) =
             (out.len(), if text.ends_with(b"=") { 0 } else { alphabets.least_len(text.len()) });
         self.phrases(span);

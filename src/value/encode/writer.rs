@@ -29,7 +29,7 @@ pub(super) struct Written {
     pub(super) history_len: usize,
     pub(super) time: Option<Time>,
     /// The base of `NEAR`, and the key that it stood under.
-    large: Option<(u64, Option<u32>)>,
+    near_base: Option<(u64, Option<u32>)>,
     /// The key lists that the thread has written out, and how many of them before this attribute.
     pub(super) key_lists: u64,
     pub(super) earlier_key_lists: u64,
@@ -40,7 +40,7 @@ impl Written {
     pub(super) fn clear(&mut self) {
         self.out.clear();
         self.repeats.seen.clear();
-        (self.strings, self.history_len, self.time, self.large) = (0, 0, None, None);
+        (self.strings, self.history_len, self.time, self.near_base) = (0, 0, None, None);
         self.earlier_key_lists = self.key_lists;
     }
 }
@@ -142,7 +142,7 @@ impl Writer<'_> {
         let is_time = |key: Option<u32>| {
             key.is_some_and(|key| names_a_time(self.tape.key_lists.key_text(key as usize)))
         };
-        if let Some((base, base_key)) = self.written.large.replace((value, key))
+        if let Some((base, base_key)) = self.written.near_base.replace((value, key))
             && !self.written.repeats.guess_protection
             && let Some(delta) = value.checked_signed_diff(base).map(varint::zigzag)
             && varint::len(delta) < byte_len(value)

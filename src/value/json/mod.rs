@@ -27,27 +27,27 @@ pub(super) struct Style {
 /// One for each `JSON` tag.
 pub(super) static STYLES: [Style; 6] = [
     // JavaScript and serde_json
-    Style::escaping(b"", Beyond::Kept),
+    Style::escaping(b"", NonAscii::Kept),
     // Python, by default and when compact
-    Style { spaced: true, ..Style::escaping(b"", Beyond::Escaped) },
-    Style::escaping(b"", Beyond::Escaped),
+    Style { spaced: true, ..Style::escaping(b"", NonAscii::Escaped) },
+    Style::escaping(b"", NonAscii::Escaped),
     // PHP
-    Style::escaping(b"/", Beyond::Escaped),
+    Style::escaping(b"/", NonAscii::Escaped),
     // Go and Rails
-    Style::escaping(b"&<>", Beyond::Kept),
+    Style::escaping(b"&<>", NonAscii::Kept),
     // .NET
     Style {
         lettered: LETTERED.split_at(LETTERED.len() - 1).0,
         hex_digits: b"0123456789ABCDEF",
         plain_times: true,
-        ..Style::escaping(b"&'+<>`\x7f", Beyond::Escaped)
+        ..Style::escaping(b"&'+<>`\x7f", NonAscii::Escaped)
     },
 ];
 
 pub(super) static COMPACT: &Style = &STYLES[0];
 
 /// What becomes of characters beyond ASCII.
-enum Beyond {
+enum NonAscii {
     Kept,
     Escaped,
 }
@@ -58,10 +58,10 @@ pub(super) const LETTERS: &[u8] = b"\\/bfnrt\"";
 
 impl Style {
     /// With no spaces, escaping `more` besides what JSON demands.
-    const fn escaping(mut more: &[u8], beyond: Beyond) -> Self {
+    const fn escaping(mut more: &[u8], non_ascii: NonAscii) -> Self {
         let mut escaped = byte_table!(|byte| match byte {
             ..b' ' | b'"' | b'\\' => true,
-            _ => !byte.is_ascii() && matches!(beyond, Beyond::Escaped),
+            _ => !byte.is_ascii() && matches!(non_ascii, NonAscii::Escaped),
         });
         while let [byte, rest @ ..] = more {
             escaped[*byte as usize] = true;

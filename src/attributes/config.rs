@@ -13,7 +13,7 @@ use crate::value::{self, Encoder};
 
 /// A codec's settings, and which of its dictionaries is in use.
 #[derive(Clone, Default)]
-pub(crate) struct Context {
+pub(crate) struct Config {
     /// `None` for the defaults, so that they cost no reference count.
     settings: Option<Arc<Settings>>,
     /// An index into the trained dictionaries, or `None` for the built-in one.
@@ -35,7 +35,7 @@ struct Trained {
     ambiguous: bool,
 }
 
-impl Context {
+impl Config {
     pub(crate) const DEFAULT: Self = Self { settings: None, selected: None };
 
     pub(crate) fn set_limits(&mut self, limits: Limits) {
@@ -79,9 +79,9 @@ impl Context {
             DictionaryId::BUILT_IN => None,
             _ => Some(self.index_of(id).ok_or(ErrorKind::MissingDictionary(id))?),
         };
-        let context = Self { settings: self.settings.clone(), selected };
-        context.check_unambiguous()?;
-        Ok(context)
+        let config = Self { settings: self.settings.clone(), selected };
+        config.check_unambiguous()?;
+        Ok(config)
     }
 
     /// The same settings, on the dictionary for new maps.
@@ -122,7 +122,7 @@ impl Context {
         }
     }
 
-    /// Checks that bytes written under the dictionary `id` belong in a map with this context.
+    /// Checks that bytes written under the dictionary `id` belong in a map with this config.
     pub(crate) fn check_accepts(&self, id: DictionaryId) -> Result<()> {
         match self.dictionary_id() {
             map if map == id => Ok(()),
@@ -130,7 +130,7 @@ impl Context {
         }
     }
 
-    /// Whether bytes mean the same in both contexts. Equal ids prove that only within one codec.
+    /// Whether bytes mean the same in both configs. Equal ids prove that only within one codec.
     pub(crate) fn shares_dictionary(&self, other: &Self) -> bool {
         self.dictionary() == other.dictionary()
     }

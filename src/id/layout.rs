@@ -5,7 +5,7 @@ use crate::pack::{Alphabet, uuid};
 const RACK_PREFIX: &[u8; 3] = b"2::";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum Layout {
     /// This many characters, all packed.
     Plain(usize),
     /// The unpadded text of this many bytes. The last character's spare bits are zero.
@@ -16,7 +16,7 @@ pub(super) enum Shape {
     RackPrivate,
 }
 
-impl Shape {
+impl Layout {
     #[inline]
     pub(super) const fn characters(self, alphabet: &Alphabet) -> usize {
         match self {
@@ -37,7 +37,7 @@ impl Shape {
         }
     }
 
-    /// Both slices have exactly this shape's lengths. The error is a misfit character's position.
+    /// Both slices have exactly this layout's lengths. The error is a misfit character's position.
     #[inline(always)]
     pub(super) fn pack(
         self,
@@ -57,7 +57,7 @@ impl Shape {
         }
     }
 
-    /// Both slices have exactly this shape's lengths.
+    /// Both slices have exactly this layout's lengths.
     #[inline(always)]
     pub(super) fn unpack<'o>(
         self,
