@@ -121,6 +121,7 @@ impl Generator<'_> {
         };
         // Near misses are where a form could give back other text.
         match self.input.int_in_range(0..=7)? {
+            5 => text = format!("[{text}]"),
             6 => text.make_ascii_uppercase(),
             7 => {
                 let at = text.floor_char_boundary(self.input.int_in_range(0..=text.len())?);

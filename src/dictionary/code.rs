@@ -221,7 +221,6 @@ impl Code {
         if entry.bits != 0 {
             return entry;
         }
-        std::hint::cold_path();
         &self.slow[context.index()][(!window >> (64 - MAX_BITS)) as usize]
     }
 

@@ -95,9 +95,6 @@ pub(crate) const fn little_endian(bytes: &[u8]) -> u64 {
 pub(crate) const fn first_eight(text: &[u8]) -> u64 {
     match text.first_chunk() {
         Some(&bytes) => u64::from_le_bytes(bytes),
-        None => {
-            std::hint::cold_path();
-            little_endian(text)
-        }
+        None => little_endian(text),
     }
 }

@@ -422,6 +422,14 @@ fn a_thread_does_not_keep_the_buffers_of_a_large_value() {
 }
 
 #[test]
+fn a_thread_does_not_keep_a_large_table_of_words() {
+    let text: String = (0x1000..0x5000).map(|number| format!("{number:x} ")).collect();
+    to_vec("warm").unwrap();
+    let kept = allocation_counter::measure(|| drop(to_vec(&text))).bytes_current;
+    assert!(kept < 400 << 10, "{kept}");
+}
+
+#[test]
 fn a_usual_value_allocates_only_its_result_once_the_thread_is_warm() {
     let text = "Your password has been changed. ".repeat(20);
     let bytes = round_trip(&text);
