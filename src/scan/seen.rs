@@ -68,8 +68,8 @@ impl<T> Seen<T> {
         let index = self.entries.len();
         self.slots[vacancy.at] = Slot { hash: vacancy.hash, number: self.first + index as u32 };
         self.entries.push(entry);
-        // Few collisions mean few mispredicted probes.
-        if index >= self.slots.len() / 4 {
+        // A small table stays roomy, since each collision mispredicts a branch.
+        if index >= self.slots.len() / if self.slots.len() < KEEP_SLOTS { 4 } else { 2 } {
             self.grow();
         }
         index

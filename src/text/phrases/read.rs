@@ -20,7 +20,7 @@ pub(crate) fn read(
     staging: &mut Staging,
     history: &mut String,
 ) -> Result<()> {
-    let start = history.len();
+    let (start, code) = (history.len(), dictionary.code());
     let mut bits = BitReader::new(tag, 4, input);
     let (mut staged, mut context, mut block) = (0, Context::Start, FIRST_BLOCK);
     let outcome = loop {
@@ -34,7 +34,7 @@ pub(crate) fn read(
                 budget.afford(history.len() - start)?;
             }
         }
-        let decoded = dictionary.code().decode(context, bits.window());
+        let decoded = code.decode(context, bits.window());
         bits.skip(decoded.bits());
         if decoded.symbol() < symbol::END {
             staging.put(&mut staged, &decoded.characters(), decoded.count());
