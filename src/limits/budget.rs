@@ -1,5 +1,5 @@
-//! What a value, or a whole session, may still cost. The encoder and the decoder keep the same account, so that
-//! nothing is written that cannot be read.
+//! What a value, or a whole session, may still cost. The encoder and the decoder keep the same
+//! account, so that nothing is written that cannot be read.
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
@@ -36,7 +36,7 @@ impl Budget {
 
     /// The same after a read that failed, which pays for the `text_len` bytes that it had built.
     /// Otherwise each of many bad attributes could expand to the whole limit.
-    #[cold]
+    #[inline(always)]
     pub(crate) fn take_failed_charges(&mut self, inner: Self, text_len: usize, error: &Error) {
         self.bytes_left = match is_overdrawn(error) {
             true => 0,

@@ -1,7 +1,7 @@
 //! Hashing, comparing and scanning text, which in a session is nearly always short.
 
 #[macro_use]
-mod byte_table;
+mod const_loops;
 mod quoted;
 mod seen;
 mod span;
@@ -53,9 +53,14 @@ pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
 /// How many bytes at the start of `a` and `b` are the same.
 #[inline]
 pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    let chunks = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
-    let start = 8 * chunks.take_while(|(a, b)| a == b).count();
-    start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
+    let mut len = 0;
+    while let (Some(&a), Some(&b)) = (a[len..].first_chunk(), b[len..].first_chunk()) {
+        match u64::from_le_bytes(a) ^ u64::from_le_bytes(b) {
+            0 => len += 8,
+            differing => return len + differing.trailing_zeros() as usize / 8,
+        }
+    }
+    len + a[len..].iter().zip(&b[len..]).take_while(|(a, b)| a == b).count()
 }
 
 /// How many bytes at the start of `text` `belong`.
@@ -69,28 +74,27 @@ pub(crate) fn run(text: &[u8], belong: impl Fn(u8) -> bool) -> usize {
 
 /// The number in up to eight bytes, lowest first.
 #[inline]
-pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+pub(crate) const fn little_endian(bytes: &[u8]) -> u64 {
     // Loads that overlap cover any length without a loop.
     match (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
         (Some(&low), Some(&high), len) => {
-            u64::from(u32::from_le_bytes(low))
-                | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
+            u32::from_le_bytes(low) as u64 | (u32::from_le_bytes(high) as u64) << (8 * (len - 4))
         }
         (_, _, 0) => 0,
-        (_, _, len) => [0, len / 2, len - 1]
-            .iter()
-            .fold(0, |number, &at| number | u64::from(bytes[at]) << (8 * at)),
+        (_, _, len) => {
+            let (middle, last) = (len / 2, len - 1);
+            bytes[0] as u64
+                | (bytes[middle] as u64) << (8 * middle)
+                | (bytes[last] as u64) << (8 * last)
+        }
     }
 }
 
 /// The first eight bytes of `text`, lowest first, with zeros for those that it lacks.
 #[inline(always)]
-pub(crate) fn first_eight(text: &[u8]) -> u64 {
+pub(crate) const fn first_eight(text: &[u8]) -> u64 {
     match text.first_chunk() {
         Some(&bytes) => u64::from_le_bytes(bytes),
-        None => {
-            std::hint::cold_path();
-            little_endian(text)
-        }
+        None => little_endian(text),
     }
 }

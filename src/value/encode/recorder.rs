@@ -51,6 +51,7 @@ impl<'a> Recorder<'a> {
         self.byte_at = NOWHERE;
     }
 
+    /// It cannot fail, and gives a `Result` to suit serde's methods.
     #[inline]
     pub(super) fn push(&mut self, node: Node) -> Result<()> {
         self.tape.nodes.push(node);
@@ -151,6 +152,15 @@ impl<'a> Recorder<'a> {
         }
         self.tape.open_keys.push(KEY_END);
         recorded
+    }
+
+    /// The same for a field or a variant. In line, its name is copied as a constant.
+    #[inline(always)]
+    pub(super) fn named_key(&mut self, name: &str) -> Result<()> {
+        self.budget.charge(ELEMENT + name.len())?;
+        self.tape.open_keys.extend_from_slice(name.as_bytes());
+        self.tape.open_keys.push(KEY_END);
+        Ok(())
     }
 
     pub(super) fn close_map(&mut self, OpenMap { at, keys_start }: OpenMap) {
