@@ -41,7 +41,7 @@ const ESCAPES: [&str; 10] =
     ["", "+", r"\/", r"\n", r"\u00e9", r"\u00E9", r"\ud83d\ude00", r"\u001f", r"\u003c", r"\u0022"];
 
 /// Keys that name times, and what the encoder cuts words at.
-const JOINTS: [&str; 15] = [
+const JOINTS: [&str; 16] = [
     "exp",
     "iat",
     "created_at",
@@ -52,6 +52,7 @@ const JOINTS: [&str; 15] = [
     "-",
     ".",
     "=",
+    "-a.b-",
     "://",
     "\n",
     "\n    ",

@@ -34,12 +34,15 @@ const GUESSABLE: [[&str; 2]; 16] = [
 ];
 
 /// More ways to share an attribute, some beside a token that the visitor knows.
-const MORE_PLACES: [fn(&str, &str) -> Json; 10] = [
+const MORE_PLACES: [fn(&str, &str) -> Json; 11] = [
     |secret, guess| json!({ "code": secret, "name": guess }),
     |secret, guess| json!(format!("{secret} and {guess}")),
     |secret, guess| json!([secret, guess].map(|it| format!("{TOKEN} {it}"))),
     |secret, guess| json!([secret, guess].map(|it| format!("{it}:{UUID}"))),
     |secret, guess| json!([secret, guess].map(|it| format!("{UUID}-{it}"))),
+    |secret, guess| {
+        json!([format!("a.{UUID}-{secret}.example"), format!("b.{UUID}-{guess}.example")])
+    },
     |secret, guess| json!([secret, guess].map(|it| json!({ "t": TOKEN, "c": it }).to_string())),
     |secret, guess| json!([secret, guess].map(|it| format!("{it:>20}").into_bytes())),
     |secret, guess| json!([secret, guess].map(|it| STANDARD.encode(format!("your code is {it}")))),

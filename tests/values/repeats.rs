@@ -42,7 +42,7 @@ fn a_token_cache_in_indented_json_costs_little_beyond_its_random_bytes() {
         size(json!(format!("{:#}", Json::Object((0..tokens).map(entry).collect()))))
     };
     assert!(cache(1) < 3 * 16 + 32 + 160, "{}", cache(1));
-    assert!(cache(11) - cache(1) < 10 * (32 + 48), "{}", cache(11) - cache(1));
+    assert!(cache(11) - cache(1) < 10 * (32 + 32), "{}", cache(11) - cache(1));
 }
 
 #[test]
@@ -92,6 +92,7 @@ fn text_that_almost_repeats_everywhere_is_encoded_in_one_go() {
         "eyJa.",
         "=eyJaaaaaaaaaaaaaaaa.eyJ",
         "a://b.",
+        "67e55044-10b1-426f-9247-bb680e5fe0c8-a.b-",
         "\n    ",
         "password",
         "k7Qx9Zp2Lm4Vb8Nc~",

@@ -306,7 +306,7 @@ fn the_length_does_not_reward_part_of_a_claim_in_a_jwt_inside_text() {
 }
 
 /// Each of these puts a short code in one word with a token that the visitor does not know.
-const BESIDE_A_TOKEN: [fn(&str, &str) -> String; 13] = [
+const BESIDE_A_TOKEN: [fn(&str, &str) -> String; 17] = [
     |code, token| format!("https://a.example/reset/{code}/{token}"),
     |code, token| format!("https://a.example/reset/{token}/{code}"),
     |code, token| format!("https://{code}.example/{token}"),
@@ -315,12 +315,20 @@ const BESIDE_A_TOKEN: [fn(&str, &str) -> String; 13] = [
     |code, token| format!("see {token}-{KNOWN_UUID}-{code}"),
     |code, token| format!("see {code}-{KNOWN_UUID}-{token}"),
     |code, token| format!("see {token}.{KNOWN_UUID}.{code}.{KNOWN_UUID}"),
+    |code, token| format!("see {KNOWN_UUID}-a.example-{code}-{KNOWN_UUID}.{token}"),
+    |code, token| format!("see {KNOWN_UUID}-{code}.example-{KNOWN_UUID}.{token}"),
+    |code, token| format!("see {KNOWN_UUID}-a.example-{KNOWN_UUID}-{code}.{token}"),
+    |code, token| format!("see {KNOWN_UUID}-{}-{KNOWN_UUID}.{token}", as_letters(code)),
     |code, token| format!("see {token}-00000000-0000-4000-8000-000000{code}"),
     |code, token| format!("see {token}-1e{code}-e7a1-11ee-a1b2-0a4c2e1f3d5b"),
     |code, token| format!("see eyJ{token}.{code}"),
     |code, token| format!("see eyJ{code}.{token}"),
     |code, token| format!("digits: {}\n    {token}", &code[..3]),
 ];
+
+fn as_letters(code: &str) -> String {
+    code.bytes().map(|digit| char::from(digit - b'0' + b'q')).collect()
+}
 
 #[test]
 fn the_length_does_not_reward_a_code_that_shares_a_word_with_a_token() {
@@ -338,6 +346,10 @@ fn the_length_does_not_reward_a_code_that_shares_a_word_with_a_token() {
 fn the_length_can_confirm_a_whole_word_a_whole_number_or_a_near_time() {
     let words = ["n4bQgYhMfWWaLqgxVrQFaO", "9f86d081884c7d659a2fea"];
     assert!(PLACES.into_iter().all(|place| reward(place, words, words) > 0));
+    let hosts = ["quokka.example", "zqxjk.example"];
+    let after_id = |end: &str, host: &str| format!("{KNOWN_UUID}-{host}-{KNOWN_UUID}.{end}");
+    let place = |secret, guess| json!([after_id(TOKEN, secret), after_id("a", guess)]);
+    assert!(reward(place, hosts, hosts) > 0);
     let numbers = [NUMBER, NUMBER / 2];
     assert!(reward(|secret, guess| json!([secret, guess]), numbers, numbers) > 0);
     let times = |issued, expires| json!({ "iat": issued, "exp": expires });

@@ -246,7 +246,7 @@ impl WordFinder<'_> {
         if is_uuid {
             let is_part = self.word_end - self.word_start > uuid::CHARACTERS;
             return (is_part && words::uuid_may_repeat(text, at))
-                .then(|| repeats.visit_uuid(&self.place, at))?;
+                .then(|| repeats.visit_uuid(&self.place, at, self.word_end))?;
         }
         let starts_value = at == self.word_start || text[at - 1] == b'=';
         let header_len = starts_value.then(|| jwt::header_len(&text[at..]))??;

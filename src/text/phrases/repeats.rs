@@ -1,6 +1,6 @@
 //! Finds earlier strings and words to repeat.
 
-use super::words::{MIN_WORD, looks_like_json, shared_gap, whole_units};
+use super::words::{MIN_WORD, joined_ids_len, looks_like_json, shared_gap, whole_units};
 use crate::pack::{BASE64_URL, uuid};
 use crate::scan::{Seen, Span, common_prefix, hash, same_bytes};
 use crate::text::jwt;
@@ -74,10 +74,18 @@ impl Repeats {
         Repeat { distance, len, lead: if lead + len <= distance { lead } else { 0 } }
     }
 
-    /// Notes a UUID inside a word. What stands around it does not repeat with it.
-    pub(super) fn visit_uuid(&mut self, place: &Place<'_>, at: usize) -> Option<Repeat> {
-        let (_, distance) = self.swap(place, at, uuid::CHARACTERS)?;
-        Some(Repeat { distance, len: uuid::CHARACTERS, lead: 0 })
+    /// Notes a UUID inside a word that ends at `word_end`, first with what is joined to it and then alone.
+    pub(super) fn visit_uuid(
+        &mut self,
+        place: &Place<'_>,
+        at: usize,
+        word_end: usize,
+    ) -> Option<Repeat> {
+        let joined = joined_ids_len(&place.buffer[place.span.range()][at..word_end]);
+        let longer = (joined > uuid::CHARACTERS && !self.guess_protection).then_some(joined);
+        longer.into_iter().chain([uuid::CHARACTERS]).find_map(|len| {
+            self.swap(place, at, len).map(|(_, distance)| Repeat { distance, len, lead: 0 })
+        })
     }
 
     /// Notes a JWT's header of `len` bytes, and gives its repeat with the claims that came again.

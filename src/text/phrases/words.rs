@@ -2,15 +2,21 @@
 //!
 //! A repeat never starts or ends inside a word, on either side. So an encoding's length can confirm
 //! a guess at a whole word, but never at a part of one, such as a code in the path of a link. Two
-//! parts are exempt: a random UUID, which nobody can find by trying, and the whole claims that
-//! start a JWT, which count as values of their own wherever the JWT stands.
+//! parts are exempt. One is a random UUID, which nobody can find by trying, alone or with the UUIDs
+//! and the host name that follow it. The other is the whole claims that start a JWT, which count as
+//! values of their own wherever the JWT stands.
 
 use super::class::{self, ALPHANUMERIC, ENDS_LINE, IN_WORD};
 use crate::pack::uuid;
 use crate::text::randomness::is_random_uuid;
+use crate::text::token::parse_uuid;
 
 /// Shorter words are cheaper to spell than to point at, and too easy to guess.
 pub(super) const MIN_WORD: usize = 4;
+
+/// These bound what is scanned from each UUID of a long word.
+const MAX_JOINS: usize = 4;
+const MAX_JOIN_LEN: usize = 80;
 
 /// The length of the word that `text` starts with, given that of its first `run` of word
 /// characters. A URL's scheme, which nearly every link shares, is joined to what follows it.
@@ -30,6 +36,36 @@ pub(super) fn uuid_may_repeat(text: &[u8], at: usize) -> bool {
     is_edge(at.wrapping_sub(1))
         && is_edge(end)
         && text[at..].first_chunk().is_some_and(is_random_uuid)
+}
+
+/// The length of the UUID that starts the rest of a `word`, with the random UUIDs and the one host
+/// name that are joined to it. Token caches build their keys so.
+pub(super) fn joined_ids_len(word: &[u8]) -> usize {
+    let is_id = |at: usize| {
+        word.get(at..at + uuid::CHARACTERS).and_then(parse_uuid).is_some()
+            && uuid_may_repeat(word, at)
+    };
+    let (mut len, mut has_host) = (uuid::CHARACTERS, false);
+    for _ in 0..MAX_JOINS {
+        let mut ends = len + 1..=word.len().min(len + MAX_JOIN_LEN);
+        let Some(end) = ends.find(|&at| at == word.len() || word[at - 1] < b'0' && is_id(at))
+        else {
+            break;
+        };
+        match &word[len..end] {
+            [_] if end < word.len() => {}
+            join if !has_host && is_host_name(join) => has_host = true,
+            _ => break,
+        }
+        len = word.len().min(end + uuid::CHARACTERS);
+    }
+    len
+}
+
+/// With no digit or capital, it holds no code and no token.
+fn is_host_name(text: &[u8]) -> bool {
+    text.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'.' | b'-'))
+        && text.windows(3).any(|three| matches!(three, [b'a'..=b'z', b'.', b'a'..=b'z']))
 }
 
 /// Only in JSON do indentation and the punctuation of a key end a repeat. There each key and each
