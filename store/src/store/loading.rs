@@ -5,7 +5,7 @@ use sesspack::SessionId;
 use super::inner::Store;
 use super::lookup::Lookup;
 use super::session::{Saved, Session};
-use crate::backend::Call;
+use crate::backend::{Call, Stored};
 use crate::error::{Error, Result};
 use crate::record::Handle;
 
@@ -41,7 +41,15 @@ impl Store {
         let seen_at = call.now();
         call.counters.loads.add(1);
         let touch = {
-            let found = self.find(id, &handle, call).await;
+            // The expiry is judged as of the start, which saves reading the clock again.
+            let is_live = |stored: &Stored| stored.expires_at.is_none_or(|end| seen_at < end);
+            let found = match self.read(&handle, call).await.map(|found| found.filter(is_live)) {
+                Ok(None) if self.has_previous_stores() => {
+                    Box::pin(self.find_in_previous(id, &handle, call)).await
+                }
+                Ok(stored) => self.decode(&handle, stored),
+                Err(error) => Err(error),
+            };
             let Ok(Lookup::Live(loaded)) = found else {
                 return self.note_miss(handle, found.err(), call).map(|()| None);
             };

@@ -71,13 +71,13 @@ impl Store {
         call: Call<'_>,
     ) -> Result<Lookup> {
         let stored = self.fetch(key, call).await?;
-        if stored.is_some() || self.previous_stores().next().is_none() {
+        if stored.is_some() || !self.has_previous_stores() {
             return self.decode(key, stored);
         }
         Box::pin(self.find_in_previous(id, key, call)).await
     }
 
-    async fn find_in_previous(
+    pub(super) async fn find_in_previous(
         &self,
         id: &SessionId,
         key: &Handle,
@@ -128,6 +128,10 @@ impl Store {
     /// Records in the first release's layout are not sealed, so anyone could have written them.
     pub(super) fn previous_layout(&self) -> Option<&dyn PreviousStore> {
         self.inner.backend.previous_layout().filter(|_| !self.config().is_sealed_only)
+    }
+
+    pub(super) fn has_previous_stores(&self) -> bool {
+        self.previous_stores().next().is_some()
     }
 
     fn previous_stores(&self) -> impl Iterator<Item = &dyn PreviousStore> {

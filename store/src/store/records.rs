@@ -98,7 +98,7 @@ impl Store {
 
     /// A record's size is unknown until it is read, so a read reserves the most that a small one
     /// takes. A large one gives that back before it queues for room of its own.
-    async fn read(&self, key: &Handle, call: Call<'_>) -> Result<Option<Stored>> {
+    pub(super) async fn read(&self, key: &Handle, call: Call<'_>) -> Result<Option<Stored>> {
         let backend = &self.inner.backend;
         for max_bytes in [LARGE, call.config.max_record_bytes().max(MAX_LIST_BYTES)] {
             let room = &self.inner.bytes_in_flight;

@@ -1,4 +1,4 @@
-//! The same work on any store: requests from one client and from many, and an operator's bulk work.
+//! The same work on any database: requests from one client and from many, and an operator's bulk work.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -18,8 +18,8 @@ const WRITTEN_AT_ONCE: usize = 256;
 
 pub async fn measure(url: &str) -> Result<()> {
     let (store, samples) = (Store::connect(url, Config::new()).await?, all_samples()?);
-    if store.count().await? > 0 {
-        return Err("this ends every session in the store, so it must start with none".into());
+    if url.starts_with("memory") || store.count().await? > 0 {
+        return Err("this needs a database with no sessions, since it ends them all".into());
     }
     println!("| Work | Thousand a second |\n|---|--:|");
     let start = Instant::now();
