@@ -339,8 +339,7 @@ pub(super) fn ended(
 ) -> Result<Outcome> {
     let may_have_moved = match tombstone {
         Some(tombstone) => tombstone.successor().is_some(),
-        // A tombstone may have come and gone.
-        None => saved.seen_at + Tombstone::LIFE <= call.now(),
+        None => saved.may_have_missed_tombstone(call.now()),
     };
     if may_have_moved { Err(Error::Superseded) } else { Ok(Outcome::Gone) }
 }

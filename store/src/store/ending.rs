@@ -69,6 +69,15 @@ pub(super) fn tombstone_expiry(
     })
 }
 
+/// Takes a key for as long as a session that expires at `expires_at` could be imported again.
+pub(super) fn tombstone_against_imports(
+    expires_at: Option<SystemTime>,
+    call: Call<'_>,
+) -> NewRecord {
+    let tombstone = Tombstone { at: call.now(), reason: Reason::Ended };
+    NewRecord::tombstone(tombstone, tombstone_expiry(true, expires_at, call))
+}
+
 impl Session {
     /// Logs out, and answers whether the session was live. If another request has rotated the id
     /// meanwhile, this ends the new id. This value becomes a new, empty session.
@@ -85,8 +94,7 @@ impl Session {
         let Some(saved) = &self.saved else { return Ok(false) };
         let (target, kind) = (Target::of(saved), EventKind::LoggedOut);
         let was_live = self.store.end_wherever(target, kind, |_| Ok(true), call).await?;
-        // A tombstone may have come and gone.
-        if !was_live && saved.seen_at + Tombstone::LIFE <= call.now() {
+        if !was_live && saved.may_have_missed_tombstone(call.now()) {
             return Err(Error::Superseded);
         }
         Ok(was_live)
@@ -243,8 +251,7 @@ impl Store {
     /// Leaves a tombstone, so that a slow import cannot bring the session back. Answers whether one
     /// had got in first, and was deleted.
     async fn bar_imports(&self, target: &Target, call: Call<'_>) -> Result<bool> {
-        let tombstone = Tombstone { at: call.now(), reason: Reason::Ended };
-        let new = NewRecord::tombstone(tombstone, tombstone_expiry(true, target.expires_at, call));
+        let new = tombstone_against_imports(target.expires_at, call);
         let mut has_deleted = false;
         loop {
             match self.insert(&target.handle, &new, call).await {

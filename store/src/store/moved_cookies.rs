@@ -4,12 +4,11 @@ use std::time::SystemTime;
 
 use sesspack::SessionId;
 
-use super::ending::tombstone_expiry;
+use super::ending::tombstone_against_imports;
 use super::inner::Store;
-use super::records::NewRecord;
 use crate::backend::Call;
 use crate::error::Result;
-use crate::record::{Handle, Reason, Record, Tombstone};
+use crate::record::{Handle, Record};
 
 impl Store {
     /// Stores a cookie's session under the `id` that stands for that cookie, unless it has been stored
@@ -24,9 +23,7 @@ impl Store {
         let imported = async {
             if self.fetch(&key, call).await?.is_none() {
                 self.put_imported(Handle::of(id), record, expires_at, call).await?;
-                let moved = Tombstone { at: call.now(), reason: Reason::Ended };
-                let new = NewRecord::tombstone(moved, tombstone_expiry(true, expires_at, call));
-                self.insert(&key, &new, call).await?;
+                self.insert(&key, &tombstone_against_imports(expires_at, call), call).await?;
             }
             Ok(())
         };

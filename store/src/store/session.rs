@@ -12,7 +12,7 @@ use super::inner::Store;
 use super::lookup::Loaded;
 use crate::backend::Stored;
 use crate::error::Result;
-use crate::record::{Handle, Header, Record};
+use crate::record::{Handle, Header, Record, Tombstone};
 
 /// A session as one request sees it. Nothing is stored until [`commit`](Self::commit), which merges
 /// this request's changes with those of others.
@@ -111,6 +111,11 @@ impl Saved {
         let (header, map) = (loaded.record.header.clone(), loaded.record.attributes.to_bytes());
         let (stored, is_whole) = (loaded.stored.clone(), !loaded.is_unmoved());
         Self { id, handle, header, map, stored, is_whole, seen_at }
+    }
+
+    /// Whether a tombstone may have come and gone since the session was last seen.
+    pub(super) fn may_have_missed_tombstone(&self, now: SystemTime) -> bool {
+        self.seen_at + Tombstone::LIFE <= now
     }
 }
 
