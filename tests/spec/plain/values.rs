@@ -13,6 +13,7 @@ pub struct Decoder<'a, 'b> {
     pub last_time: Option<Time>,
     key_lists: Vec<Vec<String>>,
     last_large_integer: Option<u64>,
+    depth: usize,
 }
 
 pub fn value(input: &mut Cursor<'_>, dictionary: &Dictionary) -> Result<Value> {
@@ -24,6 +25,7 @@ pub fn value(input: &mut Cursor<'_>, dictionary: &Dictionary) -> Result<Value> {
         last_time: None,
         key_lists: Vec::new(),
         last_large_integer: None,
+        depth: 0,
     };
     decoder.value()
 }
@@ -40,9 +42,19 @@ fn list_of_integers(bytes: &[u8]) -> Value {
 const INTEGER_WIDTHS: [u64; 8] = [1, 2, 3, 4, 5, 6, 8, 16];
 pub const LENGTH_WIDTHS: [u64; 3] = [1, 2, 4];
 const LARGE: u64 = 1 << 30;
+/// Well past the crate's default limit. Without it, a fuzzer's input overflows a debug build's stack.
+const MAX_DEPTH: usize = 1024;
 
 impl Decoder<'_, '_> {
     pub fn value(&mut self) -> Result<Value> {
+        require(self.depth < MAX_DEPTH, "it is nested too deeply")?;
+        self.depth += 1;
+        let value = self.tagged_value();
+        self.depth -= 1;
+        value
+    }
+
+    fn tagged_value(&mut self) -> Result<Value> {
         let tag = self.input.byte()?;
         Ok(match tag {
             0x00..=0x17 => Value::Unsigned(tag.into()),
